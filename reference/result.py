@@ -81,20 +81,31 @@ class ConvergenceWarning(UserWarning):
     """A solve ended with its gap above `tol`."""
 
 
+class Terms(NamedTuple):
+    """How an interface spells the remedies for a solve that fell short. By default, as `solve`."""
+
+    auto: str = 'method="auto"'
+    lower_C: str = "lower C"
+    max_epochs: str = "max_epochs"
+    max_seconds: str = "max_seconds"
+    resume: str = "alpha0=result.alpha"
+
+
 _ADVICE = {
-    Status.perturbed: 'Wild lost writes and solved a nearby problem; use method="auto" or "atomic"',
-    Status.max_epochs: "scale the features to similar sizes, lower C, or raise max_epochs",
-    Status.max_seconds: "raise max_seconds, or resume with alpha0=result.alpha",
-    Status.stopped: "the callback asked for it; resume with alpha0=result.alpha",
-    Status.diverged: 'use method="auto", the safeguard or fewer threads, or scale the data down',
+    Status.perturbed: "Wild lost writes and solved a nearby problem; use {auto}",
+    Status.max_epochs: "scale the features to similar sizes, {lower_C}, or raise {max_epochs}",
+    Status.max_seconds: "raise {max_seconds}, or use {resume} to go on where a solve ended",
+    Status.stopped: "the callback asked for it; use {resume} to go on where a solve ended",
+    Status.diverged: "use {auto} or fewer threads, or scale the data down",
 }
 
 
-def shortfall(result: Result, tol: float) -> str:
+def shortfall(result: Result, tol: float, terms: Terms | None = None) -> str:
     """How far a solve that did not converge got, and what to do about it."""
+    advice = _ADVICE[result.status].format(**(terms or Terms())._asdict())
     return (
         f"the solve ended ({result.status}) after {result.epochs:.4g} epochs with a gap of "
-        f"{result.gap:.3g}, above tol={tol:g}: {_ADVICE[result.status]}"
+        f"{result.gap:.3g}, above tol={tol:g}: {advice}"
     )
 
 

@@ -17,16 +17,11 @@ from passcode.files.model import Model, count_scores
 from passcode.multiclass import Target, one_vs_rest, solve_targets, worst
 from passcode.parallel import Report, Watch
 from passcode.reference.arrays import Matrix, Vector
-from passcode.reference.result import Result, Status
+from passcode.reference.result import Result, Status, Terms, shortfall
 from passcode.reference.statement import state
 from passcode.resumable import one_by_one, solve_resumably
 
-_ADVICE = {
-    Status.perturbed: "Wild lost writes and solved a nearby problem; use --method auto or atomic",
-    Status.max_epochs: "scale the features to similar sizes, lower -c, or raise --max-epochs",
-    Status.max_seconds: "raise --max-seconds",
-    Status.diverged: "use --method auto or fewer threads, or scale the data down",
-}
+_TERMS = Terms("--method auto", "lower -c", "--max-epochs", "--max-seconds", "--checkpoint")
 
 
 class Fit(NamedTuple):
@@ -106,11 +101,7 @@ def require_usable(results: Sequence[Result], tol: float) -> None:
     result = worst(results)
     if result.converged:
         return
-    message = (
-        f"not converged ({result.status}): the {'worst ' * (len(results) > 1)}gap is "
-        f"{result.gap:.3g} after {result.epochs:.4g} epochs, above {tol:.3g}; "
-        f"{_ADVICE[result.status]}"
-    )
+    message = shortfall(result, tol, _TERMS)
     if result.status is Status.diverged:
         raise ValueError(message)
     warnings.warn(message, stacklevel=2)

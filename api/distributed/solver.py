@@ -16,7 +16,7 @@ from passcode.distributed.sources import Labels, as_paths, read_arrays, read_fil
 from passcode.fast.settings import Settings
 from passcode.files.checkpoint import require_checkpoint_path
 from passcode.files.libsvm import reading_options, warn_of_index_0
-from passcode.reference.result import ConvergenceWarning, Progress, Result, shortfall
+from passcode.reference.result import ConvergenceWarning, Progress, Result, Terms, shortfall
 
 
 def solve(
@@ -89,6 +89,6 @@ def solve(
     with closing(Layout(cluster, pieces, labels, seed)) as layout:
         result = Solve(layout, goal, settings, callback, checkpoint).run()
     if not result.converged:
-        advice = shortfall(result, tol).replace("alpha0=result.alpha", "a checkpoint")
+        advice = shortfall(result, tol, Terms(resume="a checkpoint"))
         warnings.warn(advice, ConvergenceWarning, stacklevel=2)
     return result

@@ -24,7 +24,7 @@ from passcode.parallel import Report
 from passcode.reference import result
 from passcode.reference.arrays import Matrix, Vector, as_count, as_matrix
 from passcode.reference.losses import LOSSES
-from passcode.reference.result import Result, shortfall
+from passcode.reference.result import Result, Terms, shortfall
 from passcode.rows import as_dense, margins, require_sound
 
 from .parameters import flag, settings_of
@@ -66,6 +66,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
 
     # What one of `max_iter` and `n_iter_` counts.
     _epochs_per_iteration = 1
+    _terms = Terms(max_epochs="max_iter")
 
     coef_: Any
     intercept_: Any
@@ -123,7 +124,8 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         self.intercept_ = np.array([result.intercept for result in results])
         self.dual_coef_ = np.array([result.alpha for result in results])
         self.n_iter_ = math.ceil(max(r.epochs for r in results) / self._epochs_per_iteration)
-        self._shortfall = None if (last := worst(results)).converged else shortfall(last, self.tol)
+        last = worst(results)
+        self._shortfall = None if last.converged else shortfall(last, self.tol, self._terms)
         self.gap_ = last.gap
 
     def _conclude(self) -> None:
@@ -131,11 +133,7 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         if self.verbose:
             print(f"[{type(self).__name__}] done, with a gap of {self.gap_:.3g}", file=sys.stderr)
         if self._shortfall is not None:
-            message = self._shortfall.replace("max_epochs", "max_iter")
-            warnings.warn(self._reword(message), ConvergenceWarning, stacklevel=3)
-
-    def _reword(self, advice: str) -> str:
-        return advice
+            warnings.warn(self._shortfall, ConvergenceWarning, stacklevel=3)
 
     def _print_progress(self, report: Report) -> None:
         if self.verbose and (progress := report.progress):

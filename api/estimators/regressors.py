@@ -81,6 +81,8 @@ class Ridge(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
     allowed), `method`, `warm_start`, `deterministic` and `dual_coef_` are in docs/estimators.md.
     """
 
+    _terms = LinearModel._terms._replace(lower_C="raise alpha")
+
     def __init__(
         self,
         alpha: Any = 1.0,
@@ -149,6 +151,3 @@ class Ridge(MultiOutputMixin, LinearRegressor):  # type: ignore[misc]
             raise ValueError("alpha=0 leaves no dual problem to certify: use LinearRegression")
         Cs = [0.5 / as_number("alpha", alpha, positive=True) for alpha in alphas]
         return np.broadcast_to(Cs, n_targets)
-
-    def _reword(self, advice: str) -> str:
-        return advice.replace("lower C", "raise alpha")

@@ -100,8 +100,8 @@ def test_a_seed_repeats_the_model(shell):
 @pytest.mark.parametrize(
     ("line", "warning"),
     [
-        ("-q --tol 0 --max-epochs 1 two", r"\(max_epochs\): the gap is .* raise --max-epochs"),
-        ("--tol 0 --max-seconds 1e-9 three", r"\(max_seconds\): the worst gap is"),
+        ("-q --tol 0 --max-epochs 1 two", r"\(max_epochs\) .* a gap of .* raise --max-epochs"),
+        ("--tol 0 --max-seconds 1e-9 three", r"\(max_seconds\) .* raise --max-seconds"),
         ("-w3 2 x4", "class label 3 specified in weight is not found"),
         ("one", "every row has the label 5"),
         ("many", "30 classes in 30 rows: for regression, use -s 11"),

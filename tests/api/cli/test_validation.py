@@ -73,7 +73,7 @@ def test_regression_searches_the_tube_too_unless_it_is_given(shell):
 
 def test_folds_that_fall_short_draw_one_warning(shell):
     ran = shell.run("train -C --tol 0 --max-epochs 1 three")
-    assert re.fullmatch(r"passcode train: warning: not converged \(max_epochs\).*\n", ran.err)
+    assert re.fullmatch(r"passcode train: warning: the solve ended \(max_epochs\).*\n", ran.err)
 
 
 def test_one_row_cannot_be_validated(shell):

@@ -94,6 +94,7 @@ def test_falling_short_warns_once_for_either_librarys_filter(kind):
     [warning] = caught
     assert issubclass(warning.category, passcode.ConvergenceWarning)
     assert warning.filename == __file__
+    assert ("raise alpha" if kind is Ridge else "lower C") in str(warning.message)
     assert model.gap_ > 1e-14
 
 
