@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from ctypes import byref, c_void_p, sizeof
+from traceback import walk_tb
 from typing import Any
 
 import numpy as np
@@ -116,9 +117,10 @@ class Call:
                         event = yield bool(listener(Progress(*fields)))
                     else:
                         event = yield cancelled is not None and cancelled()
-            except GeneratorExit:
-                raise
             except BaseException as error:
+                # Closing the generator raises in this frame, and a listener in a deeper one.
+                if isinstance(error, GeneratorExit) and len([*walk_tb(error.__traceback__)]) == 1:
+                    raise
                 self._raised = error
             while True:
                 yield True

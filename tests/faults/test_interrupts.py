@@ -54,7 +54,9 @@ def test_ctrl_c_at_any_moment_of_a_solve(method):
 
 
 @pytest.mark.parametrize("method", METHODS)
-@pytest.mark.parametrize("kind", [ZeroDivisionError, KeyboardInterrupt, StopIteration, SystemExit])
+@pytest.mark.parametrize(
+    "kind", [ZeroDivisionError, KeyboardInterrupt, StopIteration, GeneratorExit, SystemExit]
+)
 @pytest.mark.filterwarnings("ignore:the solve ended .perturbed")
 def test_an_exception_at_any_certificate_reaches_the_caller(method, kind):
     X, y, keywords = sample("squared_hinge", n=40)
