@@ -1,6 +1,7 @@
 """`passcode train -v` and `-C`: cross-validation, and the search for C."""
 
 import math
+import time
 import warnings
 from collections.abc import Iterator, Sequence
 
@@ -13,6 +14,7 @@ from passcode.cli.progress import Bar
 from passcode.cli.scores import squared_correlation
 from passcode.fast.settings import Settings
 from passcode.multiclass import worst
+from passcode.parallel import time_left
 from passcode.reference.arrays import Matrix, Vector
 from passcode.reference.result import Result
 from passcode.selection import Trial, doubling_Cs, try_Cs
@@ -37,6 +39,7 @@ class Validation:
         self.labels = order_labels(y) if problem.classifies else None
         self.factors = None if self.labels is None else problem.class_weights(self.labels)
         self.worst: list[Result] = []
+        self.began = time.monotonic()
 
     def score(self, output: Output) -> None:
         (trial,) = self._trials([self.problem.C], self.problem.epsilon)
@@ -85,7 +88,7 @@ class Validation:
             self.X,
             self.y,
             Cs,
-            self.settings,
+            time_left(self.settings, self.began),
             folds=self.folds,
             settle=True,
             classes=self.labels,

@@ -5,6 +5,8 @@ import numpy as np
 import pytest
 
 from passcode import load_libsvm
+from passcode.cli import validation
+from passcode.selection import try_Cs
 
 pytestmark = pytest.mark.usefixtures("files")
 
@@ -69,6 +71,18 @@ def test_regression_searches_the_tube_too_unless_it_is_given(shell):
     tubes = [re.fullmatch(r"log2c=.{7}\tp=(.{7})\tMean squared error=\S+", s)[1] for s in steps]
     assert list(map(float, tubes[::2])) == [k / 20 for k in range(19, -1, -1)]
     assert re.fullmatch(r"Best C = \S+ Best p = \S+  CV MSE = \S+", last)
+
+
+def test_all_tubes_share_one_time_limit(shell, monkeypatch):
+    limits = []
+
+    def spy(X, y, Cs, settings, **keywords):
+        limits.append(settings.max_seconds)
+        return try_Cs(X, y, Cs, settings, **keywords)
+
+    monkeypatch.setattr(validation, "try_Cs", spy)
+    shell.run("train -s 11 -C -c 1048576 -v 2 --max-seconds 100 x4")
+    assert len(limits) == 20 and (np.diff([100, *limits]) < 0).all()
 
 
 def test_folds_that_fall_short_draw_one_warning(shell):
