@@ -73,7 +73,8 @@ def cross_validate(
     """Estimates the error on unseen rows for each of `Cs`, from the smallest up.
 
     Args:
-        y: Any labels for a classification loss; more than two classes go one against the rest.
+        y: For a classification loss, any labels. More than two classes go one against the rest,
+            and may not be fractions.
         Cs: By default the powers of two from where the model is too simple up to 1024, or until
             it stops changing.
         folds: How many to deal the rows into, by `seed` and with each class spread evenly; or a
@@ -191,6 +192,8 @@ def _as_labels(y: Any, n_rows: int) -> NDArray[Any]:
         raise ValueError(f"y must have shape ({n_rows},), a label per row of X, not {labels.shape}")
     if (missing := labels != labels).any():
         raise ValueError(f"y must have a label for every row, but row {missing.argmax()} has NaN")
+    if labels.dtype.kind == "f" and (labels != np.floor(labels)).any() and len(np.unique(labels)) > 2:
+        raise ValueError("y has fractions, which are not classes: for regression, name its loss")
     return labels
 
 

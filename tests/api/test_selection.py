@@ -112,6 +112,7 @@ def test_a_search_that_falls_short_warns_once():
         ({"folds": [0, 1]}, r"have shape \(4,\)"),
         ({"folds": [0, 0, 1, 1], "sample_weight": [1, 1, 0, 0]}, "at least two folds"),
         ({"y": [1, 2, np.nan, 1]}, "row 2 has NaN"),
+        ({"y": [0.1, 0.7, 2, 3]}, "not classes: for regression"),
         ({"y": [1, 2]}, "a label per row"),
         ({"X": X4 + np.array([[0], [np.inf], [0], [0]])}, "row 1 of X"),
         ({"X": sparse.csr_array((Y4, [0, 1, 99, 0], range(5)), shape=(4, 2))}, "row 2 of X"),
