@@ -35,6 +35,7 @@ MODULES = [
 ESTIMATORS = ["LinearSVC", "LinearSVR", "LogisticRegression", "Ridge"]
 # Users get these and never build them, so their fields are promised, and not their constructors.
 RETURNED = [Certificate, CrossValidation, Report, Outcome, Run, Exploration, Expectations, Bounds]
+RETURNED += [passcode.Result, passcode.fast.Recording]
 # What the package's own modules share, which is why it has no underscore. It is not promised.
 INTERNAL = {
     "Certificate": "of",
