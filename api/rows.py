@@ -43,9 +43,15 @@ def combine_rows(X: Matrix, factors: Vector) -> Vector:
 
 def squared_norms(X: Matrix) -> Vector:
     """Each row's."""
-    squares = (b * b if isinstance(b, np.ndarray) else b.multiply(b) for _, b in row_blocks(X))
     with np.errstate(over="ignore"):
-        return np.concatenate([np.ravel(block.sum(axis=1)) for block in squares])
+        return np.concatenate([np.ravel(_squared(block).sum(axis=1)) for _, block in row_blocks(X)])
+
+
+def combine_squared_rows(X: Matrix, factors: Vector) -> Vector:
+    """`(X * X).T @ factors`, in float64."""
+    return sum(
+        (_squared(block).T @ factors[rows] for rows, block in row_blocks(X)), np.zeros(X.shape[1])
+    )
 
 
 def row_blocks(
@@ -64,3 +70,7 @@ def row_blocks(
 
 def as_dense(X: Matrix) -> NDArray[Any]:
     return X if isinstance(X, np.ndarray) else X.toarray()
+
+
+def _squared(X: Matrix) -> Matrix:
+    return X * X if isinstance(X, np.ndarray) else X.multiply(X)

@@ -192,7 +192,8 @@ def _as_labels(y: Any, n_rows: int) -> NDArray[Any]:
         raise ValueError(f"y must have shape ({n_rows},), a label per row of X, not {labels.shape}")
     if (missing := labels != labels).any():
         raise ValueError(f"y must have a label for every row, but row {missing.argmax()} has NaN")
-    if labels.dtype.kind == "f" and (labels != np.floor(labels)).any() and len(np.unique(labels)) > 2:
+    has_fractions = labels.dtype.kind == "f" and (labels != np.floor(labels)).any()
+    if has_fractions and len(np.unique(labels)) > 2:
         raise ValueError("y has fractions, which are not classes: for regression, name its loss")
     return labels
 

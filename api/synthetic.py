@@ -3,10 +3,12 @@
 import numpy as np
 from scipy import sparse
 
-from passcode.reference.arrays import Matrix, Vector, as_count, as_number
+from passcode.reference.arrays import Matrix, Vector, as_count
 
 # The commonest ranks are skipped, as stop words are.
 _STOP_WORDS = 20
+# The size of the noise in the rule's scores, relative to their spread.
+_NOISE = 0.2
 
 
 def text_like(
@@ -15,14 +17,12 @@ def text_like(
     words_per_row: int = 60,
     *,
     n_classes: int = 2,
-    noise: float = 0.2,
     seed: int = 0,
 ) -> tuple[Matrix, Vector]:
     """(X, y): unit-norm tf-idf rows of words that follow Zipf's law, labelled by a linear rule.
 
     Rows vary in length about `words_per_row`, and feature numbers say nothing of frequency. y is
-    ±1 for two classes, and 1 to `n_classes` for more. `noise` is the size of the noise in the
-    rule's scores, relative to their spread.
+    ±1 for two classes, and 1 to `n_classes` for more.
     """
     n_rows = as_count("n_rows", n_rows, least=1)
     n_features = as_count("n_features", n_features, least=1, most=2**31 - 1)
@@ -48,6 +48,6 @@ def text_like(
     rule = random.normal(size=(n_features, n_classes)) * np.sqrt(rows_with_word)[:, None]
     scores = X @ rule
     scores -= scores.mean(axis=0)
-    scores += as_number("noise", noise) * scores.std() * random.normal(size=scores.shape)
+    scores += _NOISE * scores.std() * random.normal(size=scores.shape)
     best = scores.argmax(axis=1)
     return X, 2.0 * best - 1 if n_classes == 2 else best + 1.0

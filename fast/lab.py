@@ -1,7 +1,7 @@
 """Runs of a named method for a fixed number of sweeps, for validation and experiments."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -83,8 +83,11 @@ def record(
     `problem` takes loss, C, epsilon, sample_weight and bias. Recording adds a shared counter to
     each update, which slows the threads a little.
     """
-    settings = Settings(method, n_threads, max_epochs=epochs, seed=seed)
-    call = Call(state(X, y, **problem), replace(settings, shrinking=False, safeguard=False))
+    epochs = as_count("epochs", epochs)
+    bare = Settings(
+        method, n_threads, max_epochs=epochs, seed=seed, shrinking=False, safeguard=False
+    )
+    call = Call(state(X, y, **problem), bare)
     order, delays = np.empty((2, epochs * len(call.alpha)), np.uint32)
     lab = CLab(commits=order.ctypes.data, delays=delays.ctypes.data)
     end = _run(call, lab, None)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passcode.reference.arrays import as_count, as_number
+from passcode.reference.arrays import as_count, as_number, as_seed
 
 from .library import library
 from .structs import MAX_THREADS, METHODS
@@ -34,7 +34,7 @@ class Settings:
         as_count("max_epochs", self.max_epochs)
         if self.max_seconds is not None:
             as_number("max_seconds", self.max_seconds, positive=True)
-        as_count("seed", self.seed, most=2**64 - 1)
+        as_seed(self.seed)
         for name in FLAGS:
             if not isinstance(getattr(self, name), bool | np.bool_):
                 raise TypeError(f"{name} must be True or False, not {getattr(self, name)!r}")

@@ -33,7 +33,7 @@ def main(arguments: Sequence[str]) -> int:
     with progress_bar("predicting", quiet=options.quiet):
         model = load_model(options.model)
         rows = read_rows(options.data, n_threads=options.threads)
-        X = matrix_for(model, rows)
+        X = _matrix_for(model, rows)
         with rows.place.naming_rows():
             predicted = model.predict(X)
         if options.output is not None:
@@ -44,7 +44,7 @@ def main(arguments: Sequence[str]) -> int:
     return 0
 
 
-def matrix_for(model: Model, rows: Rows) -> Matrix:
+def _matrix_for(model: Model, rows: Rows) -> Matrix:
     """The rows in the model's own numbering, less the features that it has never seen."""
     if rows.has_index_0 and not model.zero_based:
         raise rows.place.error(

@@ -11,7 +11,7 @@ from passcode.cli.parser import Parser, seed
 from passcode.cli.problem import Problem, add_problem_flags, order_labels, split_weight_flags
 from passcode.cli.progress import progress_bar
 from passcode.cli.solving import add_threads_flag
-from passcode.fast.settings import Settings, available_cpus
+from passcode.fast.settings import available_cpus
 from passcode.files.libsvm import read_rows
 from passcode.multiclass import one_vs_rest
 from passcode.proofs_check.theorems.broken import BROKEN, caught_by
@@ -97,16 +97,16 @@ def _row(outcome: Outcome) -> dict[str, Any]:
 
 
 def _apply(options: argparse.Namespace) -> int:
-    settings, output = Settings(n_threads=options.threads, seed=options.seed), Output(options)
+    output = Output(options)
     with progress_bar("reading", quiet=options.quiet) as bar:
-        problem = _read(options.data, Problem.of(options), settings.n_threads)
+        problem = _read(options.data, Problem.of(options), options.threads)
         if not len(problem.movable):
             raise ValueError(f"{options.data} has no row that is nonzero and has a cost above 0")
         bar.rename("bounding M")
         promised = promise(problem)
         bar.rename("recording threads")
-        threads = settings.n_threads or available_cpus()
-        delays = real_delays(problem, threads=threads, seed=settings.seed)
+        threads = options.threads or available_cpus()
+        delays = real_delays(problem, threads=threads, seed=options.seed)
     for line in _describe(problem.loss.name, promised, delays):
         output.result(line)
     bounds = {name: getattr(promised, name)._asdict() for name in ("M", "M_unit")}

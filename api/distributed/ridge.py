@@ -18,7 +18,7 @@ from passcode.fast.call import Listener
 from passcode.fast.settings import Settings
 from passcode.reference.arrays import Vector
 from passcode.reference.result import Progress, Result, Status
-from passcode.rows import combine_rows, margins, row_blocks
+from passcode.rows import combine_rows, combine_squared_rows, margins
 
 
 def solve_ridge(
@@ -88,12 +88,7 @@ def _add(*parts: Any) -> Any:
 
 def _moments(segment: Segment, _: None) -> tuple[float, float, Vector, Vector]:
     X, s = segment.X, segment.weights
-    squares = np.zeros(X.shape[1])
-    for rows, part in row_blocks(X):
-        squares += (part * part if isinstance(part, np.ndarray) else part.multiply(part)).T @ s[
-            rows
-        ]
-    return s.sum(), s @ segment.y, combine_rows(X, s), squares
+    return s.sum(), s @ segment.y, combine_rows(X, s), combine_squared_rows(X, s)
 
 
 def _products(segment: Segment, value: tuple[Vector, Vector, float]) -> tuple[Vector, Vector]:

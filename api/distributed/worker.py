@@ -95,7 +95,7 @@ def advance(block: Block, order: Order, state: State, n_threads: int, goal: Goal
         alpha = _clipped(statement, old.alpha + order.dual_step * (old.trial - old.alpha))
         best = old.best_margins + order.primal_step * (old.probe_margins - old.best_margins)
         settings = _settings(statement, n_threads, int(random.integers(2**63)))
-        trial, view = solve_locally(statement, settings, old.trial, view, order.curvature)
+        trial, view = _solve_locally(statement, settings, old.trial, view, order.curvature)
         all_points[index] = Points(alpha, trial, best, _margins(statement, order.probe))
         # Not from the engine's running sum: the certificate must not inherit its rounding.
         w_trial += _weights(statement, trial)
@@ -104,7 +104,7 @@ def advance(block: Block, order: Order, state: State, n_threads: int, goal: Goal
     return State(all_points, anchor, _report(block, goal, all_points, w_alpha, w_trial, travel))
 
 
-def solve_locally(
+def _solve_locally(
     statement: Statement, settings: Settings, alpha: Vector, w: Vector, curvature: float
 ) -> tuple[Vector, Vector]:
     """Lowers g(a) + wᵀv + ½σ′‖v‖², where v = Xᵀ(a − α), and gives a and w + σ′v.

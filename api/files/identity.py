@@ -52,7 +52,7 @@ def digest(statement: Statement, rows: NDArray[np.int64]) -> NDArray[np.uint64]:
     """
     keys = _mix(rows.astype(np.uint64) + np.uint64(1))
     of_X = []
-    for part, block in row_blocks(statement.X, None):
+    for part, block in row_blocks(statement.X):
         entries = sparse.coo_array(block)
         of_X.append(_hash(keys[part][entries.row] + entries.col.astype(np.uint64), entries.data))
     weights = np.ones(len(rows)) if statement.sample_weight is None else statement.sample_weight

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from passcode.files.solver_types import SOLVER_TYPES
+from passcode.multiclass import choose_classes
 from passcode.reference.arrays import Matrix, Vector, as_matrix, as_number, require_all
 
 
@@ -86,10 +87,7 @@ class Model:
         if self.labels is None:
             is_regression = SOLVER_TYPES[self.solver].task == "regression"
             return scores if is_regression else np.where(scores > 0, 1, -1)
-        scores = scores.reshape(len(scores), -1)
-        if len(self.labels) == 2:
-            return np.where(scores[:, 0] > 0, self.labels[0], self.labels[1])
-        return self.labels[scores.argmax(axis=1)]
+        return choose_classes(scores.reshape(len(scores), -1), self.labels)
 
     def predict_proba(self, X: Any) -> Vector:
         """A column for each of `labels`: logistic functions of the scores, scaled to sum to 1."""
