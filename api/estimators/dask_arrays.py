@@ -1,6 +1,7 @@
 """The estimators' work when X is a Dask array: fits run on the current client's cluster."""
 
 from contextlib import AbstractContextManager, closing
+from functools import partial
 from numbers import Real
 from typing import Any
 
@@ -70,19 +71,21 @@ def map_rows(model: LinearModel, method: str, X: Any) -> Any:
     rows = whole_rows(X)
     # One row shows the answer's type and width, and raises now if X's width is wrong.
     sample = getattr(model, method)(np.zeros((1, X.shape[1])))
-    return da.map_blocks(
-        _answer,
-        rows,
-        delayed(model, traverse=False),
-        method,
-        sample[:0],
-        chunks=(rows.chunks[0], *((size,) for size in sample.shape[1:])),
-        drop_axis=[1] if sample.ndim == 1 else None,
+    answer = partial(_answer, method=method, empty=sample[:0])
+    # map_blocks would concatenate along the features, which some Dasks cannot do to sparse chunks.
+    return da.blockwise(
+        answer,
+        "ik"[: sample.ndim],
+        *(rows, "ij"),
+        *(delayed(model, traverse=False), None),
+        new_axes=dict(zip("k", sample.shape[1:], strict=False)),
+        align_arrays=False,
         meta=sample[:0],
     )
 
 
-def _answer(chunk: Any, model: LinearModel, method: str, empty: NDArray[Any]) -> Any:
+def _answer(chunks: list[Any], model: LinearModel, method: str, empty: NDArray[Any]) -> Any:
+    (chunk,) = chunks
     return getattr(model, method)(as_scipy(chunk)) if chunk.shape[0] else empty
 
 

@@ -76,6 +76,13 @@ def test_what_a_cluster_cannot_honour_is_refused(client, parameters, y, message)
         passcode.LinearSVC(**parameters).fit(LAZY, y)
 
 
+def test_predicting_needs_no_chunk_sizes_and_allows_empty_chunks():
+    model, kept = passcode.LogisticRegression().fit(X, THREE), np.arange(90) > 50
+    rows = da.from_array(X.toarray(), (40, 4))[da.from_array(kept, 40)]
+    np.testing.assert_array_equal(model.predict(rows).compute(), model.predict(X)[kept])
+    np.testing.assert_allclose(model.predict_proba(rows).compute(), model.predict_proba(X)[kept])
+
+
 def test_predicting_checks_the_width_at_once():
     with pytest.raises(ValueError, match="has 5 features"):
         passcode.Ridge().fit(X, VALUES).predict(da.ones((9, 5)))
