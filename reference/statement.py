@@ -34,7 +34,7 @@ class Statement:
         """A checked copy of someone's dual variables. Only rounding past a bound is forgiven."""
         given = as_vector(name, alpha, len(self.y))
         clipped = np.clip(given, *self.loss.domain(self.costs()))
-        close = np.abs(clipped - given) <= 1e-12 * self.C
+        close = np.abs(clipped - given) <= 1e-12 * np.maximum(np.abs(clipped), self.C)
         require_all(name, given, close, f"must lie in the dual domain of {self.loss.name} loss")
         return clipped
 

@@ -50,6 +50,13 @@ def test_only_rounding_past_a_bound_is_forgiven():
         statement.feasible("a", [0])
 
 
+def test_rounding_is_forgiven_at_the_bound_of_a_heavy_row():
+    statement = state(X4, Y4, sample_weight=[1e6, 1, 1, 1])
+    assert statement.feasible("a", [np.nextafter(1e6, 2e6), 0, 0, 0])[0] == 1e6
+    with pytest.raises(ValueError, match="but row 0"):
+        statement.feasible("a", [1e6 + 1e-5, 0, 0, 0])
+
+
 @pytest.mark.parametrize(
     ("bias", "weights", "intercept"), [(None, [3, 4], 0), (2.0, [3, 4, 5], 10), (0.0, [3, 4, 0], 0)]
 )
