@@ -72,7 +72,8 @@ def _staged(path: Target, moves: ExitStack) -> Iterator[IO[bytes]]:
                 yield file
         else:
             with open(moves.enter_context(_draft(path)), "xb") as file:
-                with suppress(FileNotFoundError, PermissionError):
+                # There may be no old file, or its mode and owner may not be ours to give.
+                with suppress(OSError):
                     old = os.stat(path)
                     os.fchmod(file.fileno(), stat.S_IMODE(old.st_mode))
                     os.fchown(file.fileno(), -1, old.st_gid)

@@ -64,6 +64,18 @@ def test_permissions_are_kept_or_follow_the_umask(old):
     assert fresh.stat().st_mode == usual.stat().st_mode
 
 
+@pytest.mark.parametrize(("call", "number"), [("fchmod", errno.ENOTSUP), ("fchown", errno.EINVAL)])
+def test_a_file_is_replaced_where_its_mode_or_owner_cannot_be_kept(old, monkeypatch, call, number):
+    """As on some network file systems, or in a container to which the owner is unknown."""
+
+    def refuse(*arguments):
+        raise OSError(number, "refused")
+
+    monkeypatch.setattr(os, call, refuse)
+    write_new(old)
+    assert old.read_text() == "new"
+
+
 @pytest.mark.parametrize("dangling", [False, True])
 def test_a_link_is_written_through(old, dangling):
     link = old.with_name("latest")
