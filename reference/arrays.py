@@ -82,7 +82,7 @@ def _as_real_array(name: str, values: Any) -> NDArray[Any]:
         array = np.asarray(values)
         if array.dtype == object:
             array = array.astype(np.float64)
-    except (TypeError, ValueError) as error:
+    except (TypeError, ValueError, OverflowError) as error:
         raise TypeError(f"{name} must be an array of real numbers: {error}") from None
     if array.dtype.kind not in "biuf":
         raise TypeError(f"{name} must hold real numbers, not {array.dtype}")
@@ -93,7 +93,10 @@ def as_number(name: str, value: Any, *, positive: bool = False) -> float:
     """A finite number that is at least zero, or above it."""
     if isinstance(value, bool) or not isinstance(value, Real):
         raise TypeError(f"{name} must be a number, not {value!r}")
-    number = float(value)
+    try:
+        number = float(value)
+    except OverflowError:
+        number = math.inf
     if not math.isfinite(number) or number < 0 or (positive and number == 0):
         bound = "above 0" if positive else "at least 0"
         raise ValueError(f"{name} must be finite and {bound}, not {value}")

@@ -68,6 +68,7 @@ def test_a_bad_matrix_is_refused(X, kind, complaint):
         ([1], {}, "v must have shape (2,), one value per row of X, not (1,)"),
         ([1, np.inf], {}, "v must be finite, but row 1 has inf"),
         ([np.nan, np.inf], {"per": "feature"}, "v must be finite, but feature 0 has nan"),
+        ([1, 10**400], {}, "v must be an array of real numbers: int too large"),
         (["a", "b"], {}, "v must hold real numbers"),
     ],
 )
@@ -88,6 +89,7 @@ def test_numbers_are_taken_up_to_their_bounds():
         (as_number, "1", {}, "x must be a number, not '1'"),
         (as_number, -0.5, {}, "x must be finite and at least 0, not -0.5"),
         (as_number, np.nan, {}, "x must be finite and at least 0, not nan"),
+        (as_number, 10**400, {}, "x must be finite and at least 0, not 1000"),
         (as_number, 0, {"positive": True}, "x must be finite and above 0, not 0"),
         (as_count, True, {}, "x must be a whole number, not True"),
         (as_count, 1.0, {}, "x must be a whole number, not 1.0"),
