@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Vector, as_count
+from .arrays import Vector, as_count, as_seed
 from .problem import Problem
 from .result import Result
 from .serial import iterate
@@ -73,7 +73,7 @@ def solve_baseline(
     seed: int = 0,
 ) -> Result:
     """Runs "cocoa", "cocoa+" or "asyscd" until the gap is within `tol`."""
-    workers, random = as_count("workers", workers, least=1), np.random.default_rng(seed)
+    workers, random = as_count("workers", workers, least=1), np.random.default_rng(as_seed(seed))
     if method == "asyscd":
         epoch = _asyscd_epochs(problem, workers, random)
     elif method in ("cocoa", "cocoa+"):

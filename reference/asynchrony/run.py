@@ -41,7 +41,7 @@ class Run:
                 simulator.advance(step)
             simulator.settle()
         alpha, w, lost = simulator.alpha, simulator.settled, simulator.lost
-        return cls(alpha, w, problem.w_bar(alpha), lost, schedule, start.tau, problem, start)
+        return cls(alpha, w, problem.w_bar(alpha), lost, schedule, start.tau, problem, start.fork())
 
 
 def simulate(
@@ -70,7 +70,7 @@ def simulate(
     problem = Problem.of(
         X, y, loss=loss, C=C, epsilon=epsilon, sample_weight=sample_weight, bias=bias
     )
-    method, start = as_method(method), Simulator(problem, as_count("tau", tau), alpha0)
+    method, start = as_method(method), Simulator(problem, tau, alpha0)
     if schedule is None:
         order = with_replacement(problem, as_count("steps", steps), seed)
         schedule = random_delay(problem, order, tau, seed)

@@ -49,7 +49,7 @@ def greedy_adversary(
 
     It looks at the row first, which the theorems on expectations do not allow a scheduler.
     """
-    simulator = Simulator(problem, as_count("tau", tau), alpha0)
+    simulator = Simulator(problem, tau, alpha0)
     no_delay(order).validate(problem, tau)
     row = np.zeros(problem.d)
     steps = []

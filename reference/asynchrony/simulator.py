@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from ..arrays import Vector
+from ..arrays import Vector, as_count
 from ..problem import Problem
 from .masks import ALL, to_flags
 from .schedule import Step
@@ -37,7 +37,7 @@ class Simulator:
 
     def __init__(self, problem: Problem, tau: int, alpha0: Any = None) -> None:
         self.problem = problem
-        self.tau = tau
+        self.tau = as_count("tau", tau)
         self.alpha = problem.start(alpha0)
         self.recent: deque[Update] = deque()
         # The older writes, split into those that stayed and those that did not.

@@ -36,9 +36,10 @@ CALLS = {
     ),
     "fixed_lag": (partial(asynchrony.fixed_lag, ORDER), {"tau": 0}),
     "lock_step": (partial(asynchrony.lock_step, ORDER), {"threads": 1}),
+    "Simulator": (partial(asynchrony.Simulator, PROBLEM), {"tau": 0}),
     "adversary": (partial(asynchrony.greedy_adversary, PROBLEM, ORDER), {"tau": 0}),
 }
-SEEDED = list(CALLS)[:-3]
+SEEDED = list(CALLS)[:-4]
 
 pytestmark = pytest.mark.filterwarnings("ignore::passcode.ConvergenceWarning")
 
@@ -61,7 +62,7 @@ def test_the_seed_is_0_unless_given_and_decides_the_outcome(name):
     assert outcome() == outcome(seed=0) != outcome(seed=1)
 
 
-@pytest.mark.parametrize("name", [name for name in SEEDED if name != "baseline"])
+@pytest.mark.parametrize("name", SEEDED)
 def test_a_seed_has_64_bits(name):
     with pytest.raises(ValueError, match=re.escape(f"seed must be between 0 and {2**64 - 1},")):
         CALLS[name][0](seed=2**64)

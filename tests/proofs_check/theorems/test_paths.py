@@ -96,6 +96,13 @@ def test_the_bounds_are_attained():
         assert finding.ratio == pytest.approx(1)
 
 
+def test_a_trace_is_of_its_run_though_the_simulator_has_moved_on():
+    simulator = Simulator(instances.pair("hinge"), 0)
+    run = Run.of(simulator, fixed_lag([0, 1], 0))
+    simulator.advance(Step(1))
+    assert Trace(run).delta.tolist() == run.alpha.tolist()
+
+
 def test_too_small_a_kappa_fails():
     trace = traced(instances.pair("hinge"), 0, fixed_lag([0, 1, 0], 0))
     assert theorem1.check(trace)
