@@ -18,8 +18,8 @@ import numpy as np
 from passcode.cli.program import Program
 from passcode.files.solver_types import SOLVER_TYPES
 from passcode.proofs_check import check_solver
-from passcode.proofs_check.oracle.case import OPTIONS, require_known
-from passcode.reference.arrays import Matrix, Vector
+from passcode.proofs_check.oracle.case import OPTIONS
+from passcode.reference.arrays import Matrix, Vector, as_choice
 
 # LIBLINEAR's dual solvers skip steps below 1e-12, so they cannot meet a tolerance near that.
 _TIGHT, _TIGHT_PRIMAL = 1e-8, 1e-14
@@ -129,8 +129,7 @@ FAMILIES = {
 
 
 def main(names: list[str]) -> None:
-    require_known("trainer", names, FAMILIES)
-    for name in names or FAMILIES:
+    for name in [as_choice("trainer", name, FAMILIES) for name in names] or FAMILIES:
         for peer in FAMILIES[name]():
             report = check_solver(peer.fit, losses=[peer.loss], options=peer.options)
             print(f"\n{name} {peer.name}, {peer.loss}: {report.summary()}")

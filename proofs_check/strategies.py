@@ -15,12 +15,12 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from passcode.reference.arrays import Matrix, Vector
+from passcode.reference.arrays import Matrix, Vector, as_choice
 from passcode.reference.extras import needs_extra
 from passcode.reference.losses import LOSSES
 from passcode.reference.statement import find_loss
 
-from .oracle.case import OPTIONS, require_known
+from .oracle.case import OPTIONS
 
 with needs_extra("check"):
     from hypothesis import strategies as st
@@ -43,8 +43,7 @@ _TENTHS = st.integers(-20, 20).map(lambda tenths: tenths / 10)
 
 def stored(X: Any, storage: str) -> Matrix:
     """A copy of X, dense or sparse, in one of `STORAGES`."""
-    require_known("storage", [storage], STORAGES)
-    index_type, value_type = _TYPES[storage]
+    index_type, value_type = _TYPES[as_choice("storage", storage, STORAGES)]
     rows: Matrix = sparse.csr_array(X, dtype=value_type, copy=True)
     if index_type is None:
         return rows.toarray()
@@ -87,7 +86,7 @@ def problems(
     `keywords` has `loss` and `C`, and at times those named in `options`. Some sample weights may
     be zero, but never all.
     """
-    require_known("option", options, OPTIONS)
+    options = [as_choice("option", name, OPTIONS) for name in options]
     loss = find_loss(draw(st.sampled_from(list(losses))))
     X = draw(
         matrices(

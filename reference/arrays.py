@@ -1,6 +1,7 @@
 """Turns what users pass into arrays of known type and shape, copying only where it must."""
 
 import math
+from collections.abc import Collection
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
@@ -110,6 +111,12 @@ def as_count(name: str, value: Any, *, least: int = 0, most: int = 2**63 - 1) ->
     if not least <= int(value) <= most:
         raise ValueError(f"{name} must be between {least} and {most}, not {value}")
     return int(value)
+
+
+def as_choice(name: str, value: Any, choices: Collection[str]) -> str:
+    if not isinstance(value, str) or value not in choices:
+        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+    return value
 
 
 def as_seed(seed: Any) -> int:

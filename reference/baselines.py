@@ -1,18 +1,16 @@
 """The methods that the paper measures itself against: CoCoA and AsySCD, and the later CoCoA+."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import numpy as np
 
-from .arrays import Vector, as_count, as_seed
+from .arrays import Vector, as_choice, as_count, as_seed
 from .problem import Problem
 from .result import Result
-from .serial import iterate
-
-Epoch = Callable[[Vector, Vector], None]
+from .serial import Epoch, iterate
 
 # AsySCD's step length, and the epochs for which it keeps a permutation.
 GAMMA, PERIOD = 0.5, 10
@@ -74,12 +72,10 @@ def solve_baseline(
 ) -> Result:
     """Runs "cocoa", "cocoa+" or "asyscd" until the gap is within `tol`."""
     workers, random = as_count("workers", workers, least=1), np.random.default_rng(as_seed(seed))
-    if method == "asyscd":
+    if as_choice("method", method, ("cocoa", "cocoa+", "asyscd")) == "asyscd":
         epoch = _asyscd_epochs(problem, workers, random)
-    elif method in ("cocoa", "cocoa+"):
-        epoch = _cocoa_epochs(problem, workers, random, adding=method == "cocoa+")
     else:
-        raise ValueError(f"method must be one of cocoa, cocoa+, asyscd, not {method!r}")
+        epoch = _cocoa_epochs(problem, workers, random, adding=method == "cocoa+")
     result = iterate(problem, epoch, method, tol=tol, max_epochs=max_epochs, alpha0=alpha0)
     return replace(result, n_threads=workers)
 

@@ -11,6 +11,8 @@ from .arrays import Vector, as_count, as_number, as_seed
 from .problem import Problem
 from .result import Progress, Result, Status, warn_unless_converged
 
+Epoch = Callable[[Vector, Vector], None]
+
 
 def sweep(problem: Problem, alpha: Vector, w: Vector, order: Iterable[int]) -> None:
     """Takes an exact step on each row of `order` in turn, updating α and w in place."""
@@ -50,7 +52,7 @@ def solve(
 
 def iterate(
     problem: Problem,
-    epoch: Callable[[Vector, Vector], None],
+    epoch: Epoch,
     method: str,
     *,
     tol: float,

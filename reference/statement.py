@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Matrix, Vector, as_matrix, as_number, as_vector, require_all
+from .arrays import Matrix, Vector, as_choice, as_matrix, as_number, as_vector, require_all
 from .losses import LOSSES, Loss
 
 
@@ -86,10 +86,9 @@ def state(
 
 
 def find_loss(name: str, epsilon: float = 0.0) -> Loss:
-    if not isinstance(name, str) or name not in LOSSES:
-        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {name!r}")
+    loss = LOSSES[as_choice("loss", name, LOSSES)]
     if as_number("epsilon", epsilon) == 0:
-        return LOSSES[name]
-    if not LOSSES[name].has_tube:
+        return loss
+    if not loss.has_tube:
         raise ValueError(f"epsilon={epsilon} has no meaning for {name} loss, which has no tube")
-    return replace(LOSSES[name], epsilon=float(epsilon))
+    return replace(loss, epsilon=float(epsilon))

@@ -1,6 +1,5 @@
 """One problem that is put to a solver, and its certified optimum."""
 
-from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -89,9 +88,3 @@ def as_libsvm(X: Matrix, y: Vector) -> str:
 def as_text(number: float) -> str:
     """The shortest text that reads back as the same float64."""
     return repr(float(number) + 0.0).removesuffix(".0")
-
-
-def require_known(kind: str, names: Collection[str], known: Collection[str]) -> None:
-    for name in names:
-        if name not in known:
-            raise ValueError(f"{kind} must be one of {', '.join(known)}, not {name!r}")

@@ -8,12 +8,12 @@ from functools import partial
 from typing import Any
 
 from passcode import reference
-from passcode.reference.arrays import as_number, as_seed
+from passcode.reference.arrays import as_choice, as_number, as_seed
+from passcode.reference.losses import LOSSES
 from passcode.reference.result import ConvergenceWarning
-from passcode.reference.statement import find_loss
 
 from .answers import UNCONVERGED, Answer, Fault, Fit, Reply, Solver
-from .case import OPTIONS, Case, require_known
+from .case import OPTIONS, Case
 from .diagnosis import GAVE_UP, Diagnostician
 from .report import Failure, Outcome, Report, Verdict
 from .shrink import shrink
@@ -53,14 +53,14 @@ class Session:
     ) -> None:
         if not callable(fit):
             raise TypeError(f"fit must be a function, not {fit!r}")
-        self.losses = [find_loss(name).name for name in _names(losses)]
+        self.losses = [as_choice("loss", name, LOSSES) for name in _names(losses)]
         if not self.losses:
             raise ValueError("losses is empty: name at least one")
         tol = as_number("tol", tol)
         if not _SMALLEST_TOL <= tol < 1:
             raise ValueError(f"tol must be at least {_SMALLEST_TOL:g} and below 1, not {tol:g}")
-        self.solver = Solver(fit, tol, _names(options))
-        require_known("option", self.solver.options, OPTIONS)
+        options = tuple(as_choice("option", name, OPTIONS) for name in _names(options))
+        self.solver = Solver(fit, tol, options)
         self.seed = as_seed(seed)
 
     def outcomes(self) -> Iterator[Outcome]:

@@ -7,12 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..arrays import as_count
+from ..arrays import as_choice, as_count
 from ..atomic_file import atomic_write
 from ..problem import Problem
 from .masks import ALL
-
-METHODS = ("lock", "atomic", "wild")
 
 _FORMAT, _VERSION = "passcode-schedule", 1
 
@@ -125,9 +123,7 @@ class Schedule:
 
 
 def as_method(method: Any) -> str:
-    if not isinstance(method, str) or method not in METHODS:
-        raise ValueError(f"method must be one of {', '.join(METHODS)}, not {method!r}")
-    return method
+    return as_choice("method", method, ("lock", "atomic", "wild"))
 
 
 def row_lengths(problem: Problem) -> list[int]:
