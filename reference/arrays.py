@@ -36,13 +36,11 @@ def as_matrix(X: Any) -> Matrix:
             f"X is not valid CSR: {X.shape[0]} rows, {len(X.indptr)} row offsets, "
             f"{len(X.indices)} column indices and {len(X.data)} values"
         )
-    return X if X.dtype == dtype else with_values(X, X.data.astype(dtype))
-
-
-def with_values(X: Matrix, values: NDArray[Any]) -> Matrix:
-    """CSR with X's structure, shared and unexamined, and other values."""
-    other: Matrix = sparse.csr_array(X.shape, dtype=values.dtype)
-    other.data, other.indices, other.indptr = values, X.indices, X.indptr
+    if X.dtype == dtype:
+        return X
+    # The structure is shared, and left unexamined.
+    other: Matrix = sparse.csr_array(X.shape, dtype=dtype)
+    other.data, other.indices, other.indptr = X.data.astype(dtype), X.indices, X.indptr
     return other
 
 

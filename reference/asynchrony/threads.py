@@ -6,25 +6,10 @@ it contains, so the stale reads and lost writes can be read off afterwards.
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 from ..problem import Problem
 from .exploration import Choose, Exploration, explore
 from .schedule import Schedule, Step, as_method
-
-
-class Protocol(NamedTuple):
-    """Which of a row's features an update locks, and whether an add is one operation or two."""
-
-    locks: slice
-    indivisible: bool
-
-
-PROTOCOLS = {
-    "lock": Protocol(locks=slice(None), indivisible=False),
-    "atomic": Protocol(locks=slice(0), indivisible=True),
-    "wild": Protocol(locks=slice(0), indivisible=False),
-}
 
 
 def interleavings(
@@ -39,12 +24,7 @@ def interleavings(
 
     `limit` counts interleavings, many of which give the same schedule.
     """
-    return interleave(problem, threads, PROTOCOLS[as_method(method)], limit, seed)
-
-
-def interleave(
-    problem: Problem, threads: Sequence[Sequence[int]], protocol: Protocol, limit: int, seed: int
-) -> Exploration:
+    method = as_method(method)
     owners: dict[int, int] = {}
     for thread, rows in enumerate(threads):
         for i in rows:
@@ -53,12 +33,12 @@ def interleave(
             if owners.setdefault(i, thread) != thread:
                 raise ValueError(f"row {i} must have one owner, not threads {owners[i]}, {thread}")
     features = {i: problem.row(i)[0].tolist() for i in owners}
-    return explore(lambda choose: _Machine(features, protocol).run(threads, choose), limit, seed)
+    return explore(lambda choose: _Machine(features, method).run(threads, choose), limit, seed)
 
 
 class _Machine:
-    def __init__(self, features: dict[int, list[int]], protocol: Protocol) -> None:
-        self.features, self.protocol = features, protocol
+    def __init__(self, features: dict[int, list[int]], method: str) -> None:
+        self.features, self.method = features, method
         self.cells: dict[int, frozenset[int]] = defaultdict(frozenset)
         self.held: set[int | None] = set()
         self.order: list[int] = []
@@ -84,7 +64,8 @@ class _Machine:
     def update(self, i: int) -> Iterator[int | None]:
         """Pauses before each operation on shared memory, with the lock that it needs, if any."""
         features, read = self.features[i], {}
-        for k in features[self.protocol.locks]:
+        locks = features if self.method == "lock" else []
+        for k in locks:
             yield k
             self.held.add(k)
         for k in features:
@@ -96,10 +77,11 @@ class _Machine:
         for k in features:
             yield None
             loaded = self.cells[k]
-            if not self.protocol.indivisible:
+            # Only Atomic loads and stores in one operation.
+            if self.method != "atomic":
                 yield None
             self.cells[k] = loaded | {j}
-        for k in features[self.protocol.locks]:
+        for k in locks:
             yield None
             self.held.remove(k)
 

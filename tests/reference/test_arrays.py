@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
-from passcode.reference.arrays import as_count, as_matrix, as_number, as_vector, with_values
+from passcode.reference.arrays import as_count, as_matrix, as_number, as_vector
 
 
 def changed(X, **attributes):
@@ -36,11 +36,9 @@ def test_other_arrays_become_rows_of_float64(given):
     assert column.dtype == np.float64 and column.flags.c_contiguous
 
 
-def test_other_values_share_the_structure():
-    X = sparse.csr_array(np.eye(2, 3))
-    other = with_values(X, np.array([4, 5], np.float32))
-    assert other.indices is X.indices and other.dtype == np.float32
-    assert other.toarray().tolist() == [[4, 0, 0], [0, 5, 0]]
+def test_converted_values_share_the_structure():
+    X = sparse.csr_array(np.eye(2, 3, dtype=int))
+    assert as_matrix(X).indices is X.indices
 
 
 @pytest.mark.parametrize(
