@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from passcode.reference.arrays import Vector, as_count
 from passcode.reference.asynchrony import ALL, Problem, Simulator, Step
@@ -36,12 +35,6 @@ class Expectations:
 class _State(NamedTuple):
     simulator: Simulator
     chance: float
-
-
-def copies_of(block: Problem, copies: int) -> Problem:
-    """The whole problem. Its first rows are the block's."""
-    one = folded(block, np.tile(np.arange(block.n), as_count("copies", copies, least=1)))
-    return Problem(replace(one, X=sparse.csr_array(sparse.kron(sparse.identity(copies), block.X))))
 
 
 def by_enumeration(

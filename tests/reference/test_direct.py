@@ -2,16 +2,14 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from passcode.proofs_check.strategies import problems
 from passcode.reference import direct
 from passcode.reference.problem import Problem
 from support import every_loss, sample
+from support.problems import posed
 
 
-@given(problems())
-def test_small_problems_are_solved_to_the_last_digits(drawn):
-    X, y, keywords = drawn
-    problem = Problem.of(X, y, **keywords)
+@given(posed())
+def test_small_problems_are_solved_to_the_last_digits(problem):
     w, alpha = direct.optimum(problem)
     problem.statement.feasible("alpha", alpha)
     assert problem.certificate(w, alpha).gap <= 1e-12

@@ -4,7 +4,7 @@ import pickle
 
 import pytest
 
-from passcode.proofs_check.oracle import run
+from passcode.proofs_check.oracle import run, shrink
 from passcode.reference import direct
 
 
@@ -25,6 +25,11 @@ def content(problem):
 
 optimum = remembering(direct.optimum, content)
 is_slow = remembering(run._is_slow, lambda case, tol: (content(case.problem), tol))
+
+
+@pytest.fixture
+def no_shrinking(monkeypatch):
+    monkeypatch.setattr(shrink, "_MAX_CALLS", 0)
 
 
 @pytest.fixture(autouse=True)

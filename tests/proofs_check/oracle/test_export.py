@@ -78,7 +78,7 @@ def keys(value):
     return {(key, *rest) for key, inner in pairs for rest in {(), *keys(inner)}}
 
 
-def test_files_keep_the_fields_of_version_1(vectors):
+def test_files_keep_the_fields_of_version_1(vectors, no_shrinking):
     report = check_solver(BROKEN["flipped sign"].fit, losses=["hinge"])
     (vectors / "report.json").write_text(report.to_json())
     samples = list(SAMPLES.rglob("*.json"))

@@ -7,7 +7,7 @@ import pytest
 
 import passcode
 from passcode.proofs_check import check_solver
-from passcode.proofs_check.oracle import run, shrink
+from passcode.proofs_check.oracle import run
 from passcode.proofs_check.oracle.broken import BROKEN, correct
 from passcode.proofs_check.oracle.case import OPTIONS
 from passcode.proofs_check.oracle.specification import CHECKS, checks_for
@@ -28,11 +28,6 @@ def engine(**settings):
 
 def verdicts(report):
     return {outcome.id: str(outcome.verdict) for outcome in report.outcomes}
-
-
-@pytest.fixture
-def no_shrinking(monkeypatch):
-    monkeypatch.setattr(shrink, "_MAX_CALLS", 0)
 
 
 @pytest.mark.parametrize("method", ["serial", "lock", "atomic"])

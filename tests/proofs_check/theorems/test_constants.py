@@ -4,16 +4,13 @@ import numpy as np
 import pytest
 from hypothesis import given
 
-from passcode.proofs_check.strategies import problems
 from passcode.proofs_check.theorems import HypothesisError, coupling, instances
 from passcode.proofs_check.theorems.constants import growth, movable_part, optimum
-from passcode.proofs_check.theorems.expectations import copies_of
 from passcode.reference.asynchrony import Problem
 from support import every_loss
+from support.problems import copies_of, posed
 
-PROBLEMS = problems(zero_rows=False, max_rows=6, max_features=5).map(
-    lambda drawn: Problem.of(*drawn[:2], **drawn[2])
-)
+PROBLEMS = posed(zero_rows=False, max_rows=6, max_features=5)
 
 
 def M_by_definition(X):

@@ -9,7 +9,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passcode.proofs_check.strategies import problems
 from passcode.proofs_check.theorems import (
     HypothesisError,
     by_enumeration,
@@ -21,16 +20,15 @@ from passcode.proofs_check.theorems import (
 )
 from passcode.proofs_check.theorems.broken import scaled_step
 from passcode.proofs_check.theorems.constants import optimum
-from passcode.proofs_check.theorems.expectations import copies_of
 from passcode.reference.asynchrony import Problem, Simulator, fixed_lag
 from support import every_loss
+from support.problems import copies_of, posed
 
 RIDGE = instances.pair("squared_error", -1)
 
 
 def blocks(**limits):
-    drawn = problems(zero_rows=False, max_rows=3, max_features=3, **limits)
-    return drawn.map(lambda p: Problem.of(*p[:2], **p[2]))
+    return posed(zero_rows=False, max_rows=3, max_features=3, **limits)
 
 
 @every_loss

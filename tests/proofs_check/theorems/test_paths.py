@@ -6,7 +6,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from passcode.proofs_check.strategies import problems
 from passcode.proofs_check.theorems import (
     HypothesisError,
     Trace,
@@ -21,13 +20,14 @@ from passcode.proofs_check.theorems import (
     theorem1,
     theorem2a,
 )
-from passcode.proofs_check.theorems.expectations import copies_of
 from passcode.proofs_check.theorems.strategies import schedules
 from passcode.reference import simulate
 from passcode.reference.asynchrony import Problem, Run, Schedule, Simulator, Step, fixed_lag
 from passcode.reference.losses import LOSSES
 from support import every_loss, sample
+from support.problems import copies_of, posed
 
+SMOOTH = [name for name in LOSSES if LOSSES[name].smooth]
 ON_EVERY_PATH = [
     assumption1.check,
     proposition1.check,
@@ -38,17 +38,13 @@ ON_EVERY_PATH = [
 ]
 
 
-def posed(**limits):
-    return problems(zero_rows=False, **limits).map(lambda p: Problem.of(*p[:2], **p[2]))
-
-
 def traced(problem, tau, schedule, alpha0=None):
     # One more step, to see the state that the schedule leads to.
     schedule = Schedule([*schedule, Step(schedule.order[0])])
     return Trace(Run.of(Simulator(problem, tau, alpha0), schedule))
 
 
-@given(posed(max_rows=6), st.integers(0, 5), st.floats(-3, 3), st.data())
+@given(posed(zero_rows=False, max_rows=6), st.integers(0, 5), st.floats(-3, 3), st.data())
 def test_what_holds_on_every_path(problem, tau, start, data):
     alpha0 = np.clip(start, *problem.loss.domain(problem.C))
     trace = traced(problem, tau, data.draw(schedules(problem, tau=tau, max_steps=10)), alpha0)
@@ -56,7 +52,7 @@ def test_what_holds_on_every_path(problem, tau, start, data):
         assert check(trace), check.__module__
 
 
-@given(posed(losses=[name for name in LOSSES if LOSSES[name].smooth], max_rows=6), st.data())
+@given(posed(zero_rows=False, losses=SMOOTH, max_rows=6), st.data())
 def test_the_error_bound_on_any_rows(problem, data):
     assert theorem1.check(traced(problem, 2, data.draw(schedules(problem, tau=2, max_steps=6))))
 
@@ -67,7 +63,7 @@ def test_the_error_bound_on_independent_rows(loss, n, seed, data):
     assert theorem1.check(traced(problem, 2, data.draw(schedules(problem, tau=2, max_steps=6))))
 
 
-@given(posed(max_rows=3, max_features=3), st.integers(0, 2), st.data())
+@given(posed(zero_rows=False, max_rows=3, max_features=3), st.integers(0, 2), st.data())
 def test_the_linear_rate_on_the_fewest_copies_that_qualify(block, tau, data):
     n = theorem2a.least_n(tau, coupling(block, unit_rows=True).upper * (1 + 1e-12))
     problem = copies_of(block, -(-n // len(block.movable)))

@@ -9,21 +9,20 @@ from hypothesis import strategies as st
 
 from passcode.fast.lab import run_sweeps
 from passcode.fast.settings import Settings
-from passcode.proofs_check.strategies import problems
 from passcode.proofs_check.theorems import HypothesisError, Rest, corollary1, instances, theorem3
 from passcode.proofs_check.theorems.constants import folded
 from passcode.proofs_check.theorems.strategies import schedules
 from passcode.reference import simulate
-from passcode.reference.asynchrony import ALL, Problem, Run, Schedule, Simulator, Step
+from passcode.reference.asynchrony import ALL, Run, Schedule, Simulator, Step
 from support import every_loss
+from support.problems import posed
 
 AT_REST = [theorem3.check, corollary1.check, corollary1.check_distance, corollary1.check_excess]
 
 
 @st.composite
 def wild_runs(draw):
-    X, y, keywords = draw(problems(max_rows=6, max_features=4))
-    problem = Problem.of(X, y, **keywords)
+    problem = draw(posed(max_rows=6, max_features=4))
     schedule = draw(schedules(problem, tau=2, max_steps=8, lose_writes=True))
     return Run.of(Simulator(problem, 2), schedule)
 

@@ -3,7 +3,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passcode.proofs_check.strategies import problems
 from passcode.proofs_check.theorems import instances, safeguard
 from passcode.reference.asynchrony import (
     ALL,
@@ -18,13 +17,13 @@ from passcode.reference.asynchrony import (
 )
 from passcode.reference.asynchrony.safeguard import attempt, safeguarded_sweep
 from support import every_loss
+from support.problems import posed
 
 
 @st.composite
 def sweeps(draw):
     """A problem, and sweeps with any delays over any of its rows, as shrinking leaves them."""
-    X, y, keywords = draw(problems(zero_rows=False, max_rows=8, max_features=3))
-    problem = Problem.of(X, y, **keywords)
+    problem = draw(posed(zero_rows=False, max_rows=8, max_features=3))
     orders = st.lists(st.sampled_from(problem.movable.tolist()), min_size=1, unique=True)
     tau, seed = draw(st.integers(0, 8)), draw(st.integers(0, 99))
     return problem, [

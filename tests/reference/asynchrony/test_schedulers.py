@@ -5,7 +5,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from passcode.proofs_check.strategies import problems
 from passcode.reference.asynchrony import (
     ALL,
     Problem,
@@ -22,6 +21,7 @@ from passcode.reference.asynchrony import (
     with_overwrites,
     with_replacement,
 )
+from support.problems import posed
 
 # Rows 1 and 3 take no steps.
 GAPPY = Problem.of([[1.0], [0], [2], [1], [3]], [1] * 5, sample_weight=[1, 1, 1, 0, 1])
@@ -64,10 +64,8 @@ def test_a_write_that_was_wiped_out_does_not_come_back():
     assert with_overwrites(CHAIN, races).steps[2].hidden == (0, 0b10)
 
 
-@given(problems(max_features=2, options=["epsilon", "sample_weight"]), st.integers(0, 99))
-def test_no_view_raises_the_dual_more_than_the_adversarys(given_problem, seed):
-    X, y, keywords = given_problem
-    problem = Problem.of(X, y, **keywords)
+@given(posed(max_features=2, options=["epsilon", "sample_weight"]), st.integers(0, 99))
+def test_no_view_raises_the_dual_more_than_the_adversarys(problem, seed):
     simulator = Simulator(problem, 2)
 
     def dual_after(step):
