@@ -8,6 +8,11 @@ import pytest
 
 from benchmarks.data import Data, read
 from passcode.synthetic import text_like
+from support.commands import write_libsvm
+
+
+def given_file(name: str) -> Path:
+    return Path(os.environ.get("PASSCODE_DATA") or os.devnull, f"{name}.svm")
 
 
 @pytest.fixture(scope="session")
@@ -17,7 +22,19 @@ def dataset(request):
 
     @cache
     def load(name, n_classes=2):
-        path = Path(os.environ.get("PASSCODE_DATA") or os.devnull, f"{name}.svm")
+        path = given_file(name)
         return read(path) if path.exists() else Data(*text_like(rows, n_classes=n_classes))
 
     return load
+
+
+@pytest.fixture
+def libsvm_file(dataset, tmp_path):
+    """libsvm_file(name) gives the path of NAME.svm, or of its stand-in."""
+
+    def find(name: str) -> Path:
+        if not (path := given_file(name)).exists():
+            write_libsvm(path := tmp_path / path.name, *dataset(name))
+        return path
+
+    return find

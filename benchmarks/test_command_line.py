@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from benchmarks.on_disk import libsvm_file, record_ratio, timed
+from benchmarks.timing import compare, timed
 from passcode import load_libsvm, load_model
 from support.commands import PASSCODE, liblinear
 
@@ -25,16 +25,18 @@ def squared_hinge_objective(path, X, y):
 
 
 @pytest.mark.parametrize("name", ["tripadvisor", "covtype"])
-def test_train_from_file_to_model(benchmark, name, dataset, tmp_path):
-    path, ours, theirs = libsvm_file(name, dataset, tmp_path), tmp_path / "a", tmp_path / "b"
-    command = [*PASSCODE, "train", "-q", "-s", "1", path, ours]
-    benchmark.pedantic(subprocess.check_call, (command,), rounds=5, warmup_rounds=1)
-    seconds, _ = timed(lambda: liblinear(f"train -q -s 1 '{path}' '{theirs}'"))
+def test_train_from_file_to_model(benchmark, name, libsvm_file, tmp_path):
+    path, ours, theirs = libsvm_file(name), tmp_path / "a", tmp_path / "b"
+    compare(
+        benchmark,
+        timed(subprocess.check_call, [*PASSCODE, "train", "-q", "-s", "1", path, ours]),
+        timed(liblinear, f"train -q -s 1 '{path}' '{theirs}'"),
+        rounds=3,
+    )
     X, y = load_libsvm(path)
     our_value, their_value = (squared_hinge_objective(model, X, y) for model in (ours, theirs))
     assert our_value <= their_value / (1 - 1e-4)
     benchmark.extra_info["objective_over_peers"] = our_value / their_value
-    record_ratio(benchmark, "liblinear-train", seconds)
 
 
 def test_import(benchmark):

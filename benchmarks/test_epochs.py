@@ -6,20 +6,7 @@ from scipy import sparse
 
 import passcode
 from benchmarks.data import dense
-from passcode.fast.lab import run_sweeps
-from passcode.fast.settings import Settings
-from passcode.reference.statement import state
-
-EPOCHS = 5
-
-
-def epoch_seconds(X, y, method, n_threads, loss="hinge"):
-    """Over all rows, and without the set-up."""
-    settings = Settings(method, n_threads, max_epochs=EPOCHS, shrinking=False)
-    snapshots = []
-    run_sweeps(state(X, y, loss=loss), settings, observer=snapshots.append)
-    start, *_, end = snapshots
-    return (end.seconds - start.seconds) / end.epochs
+from benchmarks.timing import time_epoch
 
 
 @pytest.fixture(scope="module", params=["csr64", "csr32", "long_indices", "dense64", "dense32"])
@@ -35,7 +22,7 @@ def stored(request, dataset):
 
 @pytest.mark.parametrize("method", ["serial", "lock", "atomic", "wild", "cocoa", "cocoa+"])
 def test_epochs(benchmark, stored, method):
-    seconds = benchmark.pedantic(epoch_seconds, (*stored, method, 2), rounds=5)
+    seconds, _ = benchmark.pedantic(time_epoch, (*stored, method, 2), rounds=5)
     benchmark.extra_info["seconds_per_epoch"] = seconds
 
 

@@ -1,28 +1,15 @@
 """The estimators against scikit-learn's, and a path over C against cold fits."""
 
-import statistics
-import timeit
-
 import numpy as np
 import pytest
 from sklearn import linear_model, svm
 
 import passcode
+from benchmarks.timing import compare, timed
 from passcode.reference.losses import LOSSES
 
 ROUNDS = 3
 TOLERANCES = [factor * 10.0**-power for power in range(1, 15) for factor in (3, 1)]
-
-
-def race(benchmark, ours, theirs):
-    """Times both in this run. `speedup` in the benchmark's extra_info is the ratio of medians."""
-    if not benchmark.disabled:
-        rival = statistics.median(timeit.repeat(theirs, number=1, repeat=ROUNDS))
-    outcome = benchmark.pedantic(ours, rounds=ROUNDS)
-    if not benchmark.disabled:
-        benchmark.extra_info |= {"rival": rival, "speedup": rival / benchmark.stats["median"]}
-        print(f"\n{benchmark.name}: {benchmark.stats['median']:.3g} s, {benchmark.extra_info}")
-    return outcome
 
 
 def loosest(fit, objective, target):
@@ -52,7 +39,8 @@ def test_twenty_classes(benchmark, dataset, accuracy):
         their_tol = loosest(theirs, objective, target)
     tol = loosest(ours, objective, target)
     benchmark.extra_info |= {"tol": tol, "rival_tol": their_tol}
-    assert objective(race(benchmark, lambda: ours(tol), lambda: theirs(their_tol))) <= target
+    model, _ = compare(benchmark, timed(ours, tol), timed(theirs, their_tol), rounds=ROUNDS)
+    assert objective(model) <= target
 
 
 @pytest.mark.parametrize("name", ["rcv1_subset", "tripadvisor", "a9a"])
@@ -71,7 +59,8 @@ def test_ridge(benchmark, dataset, name):
 
     target = objective(theirs())
     tol = benchmark.extra_info["tol"] = loosest(ours, objective, target)
-    assert objective(race(benchmark, lambda: ours(tol), theirs)) <= target
+    model, _ = compare(benchmark, timed(ours, tol), timed(theirs), rounds=ROUNDS)
+    assert objective(model) <= target
 
 
 @pytest.mark.parametrize("name", ["rcv1_subset", "a9a"])
@@ -81,9 +70,7 @@ def test_path(benchmark, dataset, name, loss):
     X, y = dataset(name)
     Cs = 2.0 ** np.arange(-8, 2)
     options = {"loss": loss, "epsilon": 0.1 * LOSSES[loss].has_tube, "max_epochs": 10**5}
-    results = race(
-        benchmark,
-        lambda: passcode.solve_path(X, y, Cs, **options),
-        lambda: [passcode.solve(X, y, C=C, **options) for C in Cs],
-    )
+    warm = timed(lambda: passcode.solve_path(X, y, Cs, **options))
+    cold = timed(lambda: [passcode.solve(X, y, C=C, **options) for C in Cs])
+    results, _ = compare(benchmark, warm, cold, rounds=ROUNDS)
     assert all(result.converged for result in results)

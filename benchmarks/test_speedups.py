@@ -1,6 +1,5 @@
-"""Ratios between two ways of doing one job, timed in turns so that both see the same machine."""
+"""The named methods against each other, against LIBLINEAR, and on two threads against one."""
 
-import statistics
 from functools import partial
 
 import numpy as np
@@ -8,21 +7,11 @@ import pytest
 
 from benchmarks.contestants import Case, liblinear, ours
 from benchmarks.measure import Judge, measure
-from benchmarks.on_disk import timed
-from benchmarks.test_epochs import epoch_seconds
+from benchmarks.timing import compare, time_epoch, timed
 
+ROUNDS = 9
 COSTS = {"news20_bigram": 2.0, "covtype": 0.0625}
 text_sets = pytest.mark.parametrize("name", ["tripadvisor", "news20_bigram"])
-
-
-def compare(benchmark, subject, baseline):
-    """Each gives its own seconds. Records the median of baseline ÷ subject."""
-    turns = []
-    benchmark.pedantic(lambda: turns.append((subject(), baseline())), rounds=9, warmup_rounds=1)
-    seconds, their_seconds = np.median(turns, axis=0)
-    ratio = statistics.median(theirs / mine for mine, theirs in turns)
-    benchmark.extra_info.update(seconds=seconds, baseline_seconds=their_seconds, ratio=ratio)
-    print(f"\n{benchmark.name}: {ratio:.2f} ({1e3 * their_seconds:.1f} ÷ {1e3 * seconds:.1f} ms)")
 
 
 def compare_to_accuracy(benchmark, case, *contestants):
@@ -31,9 +20,9 @@ def compare_to_accuracy(benchmark, case, *contestants):
     def at_loosest_setting(contestant):
         setting = measure(contestant, judge).setting
         assert setting is not None, f"{contestant.name} did not reach the accuracy"
-        return lambda: contestant.fit(case, setting)[0]
+        return partial(contestant.fit, case, setting)
 
-    compare(benchmark, *map(at_loosest_setting, contestants))
+    compare(benchmark, *map(at_loosest_setting, contestants), rounds=ROUNDS)
 
 
 @pytest.fixture
@@ -59,16 +48,16 @@ def test_wild_against_serial(benchmark, case_of, name):
     ("method", "baseline"), [("wild", "serial"), ("atomic", "atomic"), ("atomic", "serial")]
 )
 def test_epochs_on_two_threads_against_one(benchmark, dataset, name, method, baseline):
-    epoch = partial(epoch_seconds, *dataset(name))
-    compare(benchmark, partial(epoch, method, 2), partial(epoch, baseline, 1))
+    epoch = partial(time_epoch, *dataset(name))
+    compare(benchmark, partial(epoch, method, 2), partial(epoch, baseline, 1), rounds=ROUNDS)
 
 
 @pytest.mark.parametrize("name", ["tripadvisor", "news20_bigram", "covtype"])
 def test_streaming_against_a_serial_epoch(benchmark, dataset, name):
     """Streaming is one core's read of the values and their columns, in order."""
     X, y = dataset(name)
-    stream = partial(timed, lambda: (X.data.view(np.int64).max(), X.indices.max()))
-    compare(benchmark, lambda: stream()[0], partial(epoch_seconds, X, y, "serial", 1))
+    stream = timed(lambda: (X.data.view(np.int64).max(), X.indices.max()))
+    compare(benchmark, stream, partial(time_epoch, X, y, "serial", 1), rounds=ROUNDS)
 
 
 @pytest.mark.parametrize("name", ["rcv1_subset", "a9a"])
