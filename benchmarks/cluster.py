@@ -6,7 +6,6 @@ PYTHONPATH=tests python -m benchmarks.cluster memory --gigabytes 4 --workers 4 [
 
 import argparse
 import os
-import re
 import tempfile
 from pathlib import Path
 
@@ -20,6 +19,8 @@ import passcode
 import passcode.distributed
 from passcode.distributed.cluster import connect, start_local
 from support.clusters import start_in_this_process
+
+from .memory import peak
 
 TOL = 1e-3
 # More workers than this share one process, to save memory. They still talk over TCP.
@@ -84,7 +85,8 @@ def memory(options):
         )
         seconds = result.history[-1].seconds
         print(f"{result.epochs:.0f} rounds in {seconds:.0f} s, gap {result.gap:.1e}")
-        print(f"peak MB: client and scheduler {peak(os.getpid())}, workers {list(map(peak, pids))}")
+        own, *workers = (round(peak(pid) / 1e6) for pid in (os.getpid(), *pids))
+        print(f"peak MB: client and scheduler {own}, workers {workers}")
 
 
 def chunk(seed, lean):
@@ -99,12 +101,6 @@ def chunk(seed, lean):
     X = sparse.csr_matrix((values, columns.ravel(), offsets), (CHUNK_ROWS, N_FEATURES))
     scores = X @ np.random.default_rng(0).normal(size=N_FEATURES)
     return X, np.where(scores + 0.3 * random.normal(size=CHUNK_ROWS) + lean > 0, 1.0, -1.0)
-
-
-def peak(pid):
-    """The kernel's high-water mark of a process's resident memory, in MB. Needs Linux."""
-    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]
-    return round(int(kilobytes) * 1024 / 1e6)
 
 
 def main():

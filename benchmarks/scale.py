@@ -3,8 +3,6 @@
 import argparse
 import ctypes
 import math
-import re
-from pathlib import Path
 from time import perf_counter
 
 import numpy as np
@@ -13,6 +11,7 @@ from scipy import sparse
 import passcode
 
 from .data import Data
+from .memory import peak, reset_peak
 
 # Rows, features, values in a row, and their type.
 SIZES = {
@@ -43,10 +42,6 @@ def zipf_rows(n_rows: int, n_features: int, length: int, dtype: type) -> Data:
     return Data(X, np.where(scores > np.median(scores), 1.0, -1.0))
 
 
-def memory(field: str) -> int:
-    return 1024 * int(re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())[0])
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--sizes", nargs="+", choices=SIZES, default=list(SIZES))
@@ -60,10 +55,9 @@ def main() -> None:
         print(f"and the bound on extra memory is {bound / 1e6:.0f} MB")
         for method in options.methods:
             ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide the need
-            Path("/proc/self/clear_refs").write_text("5")  # resets the peak
-            before, began = memory("VmRSS"), perf_counter()
+            before, began = reset_peak(), perf_counter()
             result = passcode.solve(X, y, method=method, n_threads=options.threads, tol=1e-3)
-            seconds, extra = perf_counter() - began, memory("VmHWM") - before
+            seconds, extra = perf_counter() - began, peak() - before
             print(
                 f"  {method:7}{seconds:7.2f} s{result.epochs:6.1f} epochs  gap {result.gap:.1e}"
                 f"{1e9 * seconds / result.epochs / X.nnz:6.1f} ns a value and epoch"

@@ -5,14 +5,14 @@ import sys
 
 import pytest
 
+from support import ROOT
+
 MEASURE = """
-import re, sys
+import sys
 import numpy as np
 from scipy import sparse
 import passcode
-
-def status(field):
-    return 1024 * int(re.search(field + r":\\s*(\\d+)", open("/proc/self/status").read())[1])
+from benchmarks.memory import peak, reset_peak
 
 n, d, length, n_threads = map(int, sys.argv[1:5])
 random = np.random.default_rng(0)
@@ -21,13 +21,12 @@ if length < d:
     columns = random.integers(d, size=n * length)
     X = sparse.csr_array((X.ravel(), columns, np.arange(n + 1) * length), (n, d))
 y, weights = random.choice([-1.0, 1.0], n), random.random(n)
-open("/proc/self/clear_refs", "w").write("5")
-before = status("VmRSS")
+before = reset_peak()
 passcode.solve(
     X, y, loss="logistic", bias=1.0, sample_weight=weights, alpha0=weights,
     method=sys.argv[5], n_threads=n_threads, max_epochs=2,
 )
-print(status("VmHWM") - before, X.nbytes if length == d else X.data.nbytes + X.indices.nbytes)
+print(peak() - before, X.nbytes if length == d else X.data.nbytes + X.indices.nbytes)
 """
 
 
@@ -48,6 +47,6 @@ print(status("VmHWM") - before, X.nbytes if length == d else X.data.nbytes + X.i
 )
 def test_case_3_peak_extra_memory(n, d, length, n_threads, method):
     command = [sys.executable, "-Wignore", "-c", MEASURE, n, d, length, n_threads, method]
-    extra, size_of_X = map(int, subprocess.check_output(list(map(str, command))).split())
+    extra, size_of_X = map(int, subprocess.check_output(list(map(str, command)), cwd=ROOT).split())
     copies = size_of_X / 2 if method == "auto" else 0
     assert 0 < extra <= 64 * n + 16 * d * n_threads + 16e6 + copies

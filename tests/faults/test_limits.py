@@ -15,15 +15,16 @@ from passcode.cli import main
 from support import ROOT
 
 WITHIN_2_GB = """
-import re, resource, sys
+import resource, sys
 resource.setrlimit(resource.RLIMIT_AS, (2**31, 2**31))
 import passcode
+from benchmarks.memory import peak
 from passcode.cli import main
 try:
     {}
 except (ValueError, MemoryError, OSError) as error:
     print(repr(error))
-print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+print(peak())
 """
 
 FILES = {
@@ -59,12 +60,12 @@ def test_a_huge_claim_is_refused_or_costs_little(line, expected, tmp_path):
     printed = subprocess.check_output(
         [sys.executable, "-c", WITHIN_2_GB.format(line)],
         cwd=tmp_path,
-        env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
+        env=os.environ | {"OPENBLAS_NUM_THREADS": "1", "PYTHONPATH": str(ROOT)},
         stderr=subprocess.STDOUT,
         text=True,
     )
     assert expected in printed
-    assert int(printed.split()[-1]) < 300_000  # kB
+    assert int(printed.split()[-1]) < 300e6
 
 
 def test_a_row_of_a_million_entries(tmp_path):
