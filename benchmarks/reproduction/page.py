@@ -14,7 +14,8 @@ from passcode.compare.report import CURVES_METHOD, REPEATS_METHOD, SIMULATION_ME
 from passcode.compare.results import Comparison
 from passcode.compare.tables import arrival_table, notes, speed_table, wild_table
 
-from .claims import Finding, all_claims
+from .claims import all_claims
+from .rules import Finding
 
 
 class DataSet(NamedTuple):
