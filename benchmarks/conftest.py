@@ -15,6 +15,12 @@ def given_file(name: str) -> Path:
     return Path(os.environ.get("PASSCODE_DATA") or os.devnull, f"{name}.svm")
 
 
+@pytest.fixture(autouse=True)
+def _no_pauses_unless_timing(request, monkeypatch):
+    if request.config.getoption("benchmark_disable"):
+        monkeypatch.setattr("benchmarks.measure.PAUSE_SECONDS", 0)
+
+
 @pytest.fixture(scope="session")
 def dataset(request):
     """dataset(name) gives (X, y): NAME.svm, or a text-like stand-in, tiny if nothing is timed."""

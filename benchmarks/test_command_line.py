@@ -13,7 +13,9 @@ from support.commands import PASSCODE, liblinear
 
 
 @pytest.fixture(autouse=True)
-def _compiled_as_an_installed_package_is(monkeypatch, tmp_path_factory):
+def _compiled_as_an_installed_package_is(benchmark, monkeypatch, tmp_path_factory):
+    if benchmark.disabled:
+        return
     monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)
     monkeypatch.setenv("PYTHONPYCACHEPREFIX", os.fspath(tmp_path_factory.getbasetemp() / "pyc"))
 
