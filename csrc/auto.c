@@ -1,5 +1,6 @@
 #include "auto.h"
 
+#include "dual/damping.h"
 #include "dual/descent.h"
 #include "dual/epoch.h"
 #include "dual/replicas.h"
@@ -28,7 +29,7 @@ static Plan replicas_plan(const Solver *s) {
 
 /* The quickest as a rule, but nothing keeps it from making the dual worse. Shared weights come
  * last, because cores that do not share a cache pass them back and forth very slowly. */
-static Plan bold_plan(const Solver *s) {
+static Plan sharing_plan(const Solver *s) {
     Plan plan = adaptive_plan(s, PASSCODE_SERIAL);
     if (s->n_workers == 1) return plan;
     if (count_rounds(s, 1) > 0) return replicas_plan(s);
@@ -39,20 +40,29 @@ static Plan bold_plan(const Solver *s) {
     return plan;
 }
 
+static Plan bold_plan(const Solver *s) {
+    Plan plan = sharing_plan(s);
+    plan.damps = plan.scheme != SHARED;
+    return plan;
+}
+
 static Plan safe_plan(const Solver *s) {
     return adaptive_plan(s, s->plan.scheme == SHARED ? PASSCODE_ATOMIC : PASSCODE_SERIAL);
 }
 
-static bool is_bold(const Solver *s) { return s->plan.scheme != ALONE && !s->plan.safeguard; }
+static bool is_bold(const Solver *s) {
+    return is_damped(s) || (s->plan.scheme != ALONE && !s->plan.safeguard);
+}
 
 /* In passes over the rows in order. A step on a short row is mostly waiting. */
 static double epoch_cost(const Solver *s) { return 1 + 20 / (s->n_values / (double)s->n + 8); }
 
-/* Where rows outnumber features, descent's epochs grow in step with the condition number. */
+/* Where rows outnumber features, descent's epochs grow in step with the condition number.
+ * Damping takes that down some fortyfold, though not below a few. */
 static double expected_epochs(const Solver *s) {
     double steepness = s->loss.logistic ? 0.25 : s->loss.smooth ? 2 : 0.5;
     double condition = is_tall(s) ? steepness * s->difficulty : 0;
-    return digits_wanted(s) * (1.5 + condition);
+    return digits_wanted(s) * (1.5 + at_least(at_most(condition, 3), condition / 40));
 }
 
 static void forget_task(Solver *s, Worker *worker, Range rows, void *unused) {
@@ -89,6 +99,22 @@ static void repair_lost_writes(Solver *s) {
     publish_weights(s);
 }
 
+/* Concludes a stretch of descent. If that made things worse, it goes on more cautiously. */
+static void conclude_or_recover(Solver *s, Certificate c) {
+    passcode_progress before = s->result->progress;
+    bool worse = is_bold(s) && !(c.dual >= before.dual) && !(gap_of(c) < before.gap);
+    /* The lag makes the dual dip, which is no harm while either bound is better than at the start.
+     */
+    bool dipped = worse && is_damped(s) && s->damping.loosenings < 5 &&
+                  (c.dual > s->first.dual || c.primal < s->first.primal);
+    if (worse && !dipped) {
+        s->result->safeguarded++;
+        c = start_over(s, safe_plan(s), c.dual);
+    }
+    conclude_descent(s, c);
+    if (dipped && !s->finished) loosen_ties(s);
+}
+
 static void run_methods(Solver *s, Best *best) {
     double newton = newton_cost(s); /* it gets one turn, after which this is infinite */
     if (newton < at_most(epoch_cost(s) * expected_epochs(s), s->settings.max_epochs / 2)) {
@@ -97,28 +123,24 @@ static void run_methods(Solver *s, Best *best) {
     } else
         adopt_plan(s, bold_plan(s));
 
+    passcode_progress reviewed = s->result->progress;
     while (!s->finished) {
-        passcode_progress before = s->result->progress;
-        Certificate c = descend(s);
-        if (is_bold(s) && !(c.dual >= before.dual) && !(gap_of(c) <= s->settings.tol)) {
-            s->result->safeguarded++;
-            conclude_descent(s, start_over(s, safe_plan(s), c.dual));
-            continue;
-        }
-        conclude_descent(s, c);
+        conclude_or_recover(s, descend(s));
         if (s->finished) return;
-        double needed = epochs_to_go(s, before, gap_of(c));
+        repair_lost_writes(s);
+        /* The gap falls by fits and starts, so its rate is taken over a long stretch. */
+        if (s->epochs < reviewed.epochs + clip(reviewed.epochs, 8, 64)) continue;
+        double needed = epochs_to_go(s, reviewed, s->result->progress.gap);
         double left = s->settings.max_epochs - s->epochs;
         /* On wide data descent often speeds up, once the rows that matter have been found. */
-        bool slow =
-            is_tall(s) ? newton < epoch_cost(s) * needed / 3 : s->epochs >= 32 && needed > left / 2;
+        bool slow = is_tall(s) ? newton < epoch_cost(s) * needed / 1.5
+                               : s->epochs >= 32 && needed > left / 2;
         if (slow && newton < left) {
             try_newton(s, best, s->plan);
             newton = INFINITY;
         } else if (s->plan.scheme == REPLICAS && needed > left)
-            adopt_plan(s, safe_plan(s)); /* replicas can need more epochs than one thread does */
-        else
-            repair_lost_writes(s);
+            s->plan.scheme = ALONE; /* replicas can need more epochs than one thread does */
+        reviewed = s->result->progress;
     }
 }
 

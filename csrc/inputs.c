@@ -147,7 +147,7 @@ INLINE const char *fault_beside_row(const Solver *s, int64_t i) {
     return NULL;
 }
 
-enum { LOSS, CONJUGATE, MOVABLE, DIFFICULTY };
+enum { LOSS, CONJUGATE, MOVABLE, DIFFICULTY, COST };
 
 INLINE void accept_block(Storage storage, Solver *s, Worker *worker, Range rows, int64_t n_stored) {
     Block block;
@@ -177,6 +177,7 @@ INLINE void accept_block(Storage storage, Solver *s, Worker *worker, Range rows,
             s->alpha[i] = 0;
         movable += is_movable(s, i);
         worker->sums[DIFFICULTY] += q * cost_of(s, i);
+        worker->sums[COST] += cost_of(s, i);
         append_row(s, &block, i, 0);
     }
     worker->sums[LOSS] += s->X.vector->total_loss(s->loss, &block);
@@ -221,6 +222,8 @@ bool accept_rows(Solver *s, int64_t n_stored, double *loss, double *conjugate) {
     *conjugate = take_sum(s, CONJUGATE);
     s->n_movable = take_sum(s, MOVABLE);
     s->difficulty = take_sum(s, DIFFICULTY) / at_least(s->n_movable, 1);
+    s->total_cost = take_sum(s, COST);
+    s->typical_miss = *loss / s->total_cost;
     if (!isfinite(*loss))
         return fail(s, PASSCODE_BAD_DATA, "the loss at w = 0 overflows: scale down y or C");
     return !s->error;

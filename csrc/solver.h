@@ -42,8 +42,21 @@ typedef struct {
     double keep;      /* alpha moves by this share of the step, */
     double spread;    /* and the thread's weights by this multiple of it */
     bool safeguard;
+    bool damps;    /* where that pays */
     bool adaptive; /* auto's liberties: cheaper steps, frequent merges, an averaged answer */
 } Plan;
+
+/* See dual/damping.h. */
+typedef struct {
+    int64_t count; /* of damped weights: all of them, the bias alone, or none */
+    double *w, *centres,
+        *mean_squares; /* each of those, what it is tied to, and its feature's size */
+    float *shares;     /* and how much of a write it takes */
+    bool varies;       /* if not, these two stand for the shares: */
+    double feature_share, bias_share;
+    int loosenings;
+    double *q; /* the rows' squared norms, with each feature at its share */
+} Damping;
 
 typedef struct Allocation Allocation;
 typedef struct Stripes Stripes;
@@ -57,7 +70,8 @@ typedef struct {
     Loss loss;
     double *q;
     double difficulty; /* the mean of C * q, to which the epochs of descent are proportional */
-    double n_values, n_movable; /* zero rows and rows of zero cost take no steps */
+    double total_cost, typical_miss; /* their product is the loss at w = 0 */
+    double n_values, n_movable;      /* zero rows and rows of zero cost take no steps */
     int64_t widest_row;
 
     /* Where the solve stands. */
@@ -65,10 +79,13 @@ typedef struct {
     _Atomic double *shared; /* the live weights, in place of w, under a SHARED plan */
     double *average;        /* of w over the last sweep, if `averaged` */
     bool averaged;
+    Damping damping;
     atomic_bool *locks;
     Stripes *stripes;
-    bool *resting;      /* per row, at the last certificate: it may stay shrunk */
+    bool *resting;      /* per row: it is shrunk, or may stay so after a certificate */
     double rest_margin; /* the slack beyond which a row is shrunk */
+    double doze_margin; /* the violation below which a row sits out the short sweeps that follow */
+    uint64_t n_deals;
     int64_t serial_sweeps_due, serial_sweeps_next; /* the safeguard's back-off */
     double epochs;
     double squared_steps; /* of all sweeps so far, each times its row's squared norm */

@@ -1,5 +1,6 @@
 #include "descent.h"
 
+#include "damping.h"
 #include "epoch.h"
 #include "estimate.h"
 
@@ -19,7 +20,7 @@ static double epochs_until_overdue(const Solver *s) {
 static Certificate certify_answer(Solver *s) {
     const double most_epochs = 16, most_steps = 100;
     if (s->plan.adaptive && s->plan.scheme != SHARED && s->epochs <= most_epochs) {
-        Certificate c = certify_given(s, current_answer(s), s->w);
+        Certificate c = certify_given(s, current_answer(s), running_w_bar(s));
         if (s->squared_steps <= most_steps * c.primal) return c;
     }
     return certify(s, current_answer(s));
@@ -31,14 +32,18 @@ Certificate descend(Solver *s) {
     /* After a certificate has failed, aim lower rather than fail the next one too. */
     double goal = s->settings.tol * (s->epochs > 0 ? 0.7 : 0.9);
     bool rough = s->result->progress.gap > 0.1;
+    double old_lag = INFINITY;
     while (!s->error && !out_of_budget(s, next_sweep_epochs(s))) {
         run_sweep(s);
         if (s->epochs >= overdue) break;
         if (s->epochs < estimated + EPOCHS_PER_ESTIMATE) continue;
         estimated = s->epochs;
-        double excess = estimate_excess(s);
+        double lag = measure_lag(s).excess, excess = estimate_excess(s) + lag;
         if (rough && excess <= goal * primal) primal = estimate_primal(s);
         if (!(excess > goal * primal && excess < INFINITY)) break;
+        bool lingers = lag > 0.8 * excess && lag > 0.6 * old_lag;
+        if (lingers && is_damped(s)) loosen_ties(s);
+        old_lag = lingers ? INFINITY : lag;
     }
     return certify_answer(s);
 }

@@ -1,8 +1,7 @@
 #include "epoch.h"
 
-#include <stdlib.h>
-
 #include "certificate.h"
+#include "damping.h"
 #include "replicas.h"
 #include "safeguard.h"
 #include "stripes.h"
@@ -11,8 +10,12 @@
 /* A row is shrunk when its slack exceeds this many typical violations of the last sweep. */
 static const double REST_FACTOR = 2;
 
-/* Neighbouring rows share cache lines and pages, so auto visits a few of them together. */
-enum { GROUP_ROWS = 8, LEAST_GROUPED_ROWS = 4096 };
+/* A row dozes when its violation is below this many. At most so many short sweeps then follow. */
+static const double DOZE_FACTOR = 0.5;
+enum { MOST_REVISITS = 6 };
+
+/* In epochs, the least sweep that is worth a new deal, which looks at all rows. */
+static const double LEAST_DEALT = 1.0 / 32;
 
 Plan plan_for(passcode_method method, int n_workers, bool safeguard) {
     Plan plan = {.scheme = SHARED, .curvature = 1, .keep = 1, .spread = 1};
@@ -35,26 +38,6 @@ Plan plan_for(passcode_method method, int n_workers, bool safeguard) {
     }
     return plan;
 }
-
-/* Rows are dealt in runs that fill cache lines of alpha, unless there are too few for that. */
-static int64_t run_length(const Solver *s) { return s->n >= 1024 * s->n_workers ? 16 : 1; }
-
-/* The random partition: of every n_workers neighbouring runs, each worker gets one. */
-static void deal_task(Solver *s, Worker *worker, void *with_resting) {
-    int64_t run = run_length(s), count = 0;
-    Random dealer = random_stream(s->settings.seed, 0); /* the same in every worker */
-    for (int64_t group = 0; group < s->n; group += run * s->n_workers) {
-        int64_t turn =
-            (random_below(&dealer, (uint32_t)s->n_workers) + worker->rank) % s->n_workers;
-        for (int64_t i = group + turn * run; i < smaller(group + (turn + 1) * run, s->n); i++) {
-            worker->rows[count] = (uint32_t)i;
-            count += is_movable(s, i) && (*(bool *)with_resting || !s->resting[i]);
-        }
-    }
-    worker->n_rows = count;
-}
-
-void deal_rows(Solver *s, bool with_resting) { on_workers(s, deal_task, &with_resting); }
 
 static void collect_task(Solver *s, Worker *worker, Range slice, void *context) {
     (void)worker;
@@ -87,7 +70,7 @@ bool adopt_plan(Solver *s, Plan plan) {
     if (plan.scheme == REPLICAS && plan.adaptive && !s->average)
         s->average = reserve(s, s->width, sizeof *s->average);
     if (plan.scheme == STRIPES && !s->stripes) cut_stripes(s);
-    int64_t share = s->n / s->n_workers + 2 * run_length(s);
+    int64_t share = largest_deal(s);
     if (s->lab && s->lab->order_length > share) share = s->lab->order_length;
     for (Worker *worker = s->workers; worker < s->workers + s->n_workers; worker++) {
         if (!worker->rows) worker->rows = reserve(s, share, sizeof *worker->rows);
@@ -96,32 +79,17 @@ bool adopt_plan(Solver *s, Plan plan) {
     }
     if (s->error) return false;
     s->plan = plan;
+    s->doze_margin = 0;
+    stop_damping(s);
+    if (plan.damps) start_damping(s);
     publish_weights(s);
     deal_rows(s, true);
-    return true;
+    return !s->error;
 }
 
 Weights current_answer(Solver *s) {
     if (s->plan.scheme == SHARED) return (Weights){.shared = s->shared};
     return owned(s->averaged ? s->average : s->w);
-}
-
-double next_sweep_epochs(const Solver *s) {
-    double rows = 0;
-    for (int t = 0; t < s->n_workers; t++) rows += (double)s->workers[t].n_rows;
-    return rows < s->n_movable ? at_least(rows / s->n_movable, LEAST_EPOCHS) : 1;
-}
-
-static bool groups_rows(const Solver *s, const Worker *worker) {
-    return s->plan.adaptive && worker->n_rows >= LEAST_GROUPED_ROWS && !has_long_rows(s);
-}
-
-static void shuffle_task(Solver *s, Worker *worker, void *unused) {
-    (void)unused;
-    worker->n_kept = 0;
-    if (s->lab && s->lab->order) return;
-    int64_t size = groups_rows(s, worker) ? GROUP_ROWS : 1;
-    shuffle(&worker->random, worker->rows, worker->n_rows / size, size);
 }
 
 static void shared_task(Solver *s, Worker *worker, void *unused) {
@@ -140,11 +108,12 @@ static void sweep_alone(Solver *s) {
     publish_weights(s);
 }
 
-void run_sweep(Solver *s) {
+/* Returns the typical violation of the rows that moved. */
+static double sweep_listed_rows(Solver *s) {
     double epochs = next_sweep_epochs(s);
     int rounds = s->plan.scheme != REPLICAS ? 0 : s->plan.adaptive ? count_rounds(s, epochs) : 1;
     bool shared = s->plan.scheme == SHARED && !serial_sweep_is_due(s);
-    on_workers(s, shuffle_task, NULL);
+    shuffle_rows(s);
     if (shared)
         on_threads(s, shared_task, NULL);
     else if (s->plan.scheme == STRIPES)
@@ -159,6 +128,36 @@ void run_sweep(Solver *s) {
     double moved = take_sum(s, N_MOVED), violations = take_sum(s, SQUARED_VIOLATIONS);
     double steps = take_sum(s, SQUARED_STEPS), credit = take_sum(s, CREDIT);
     s->squared_steps += steps;
-    if (s->settings.shrinking) s->rest_margin = REST_FACTOR * sqrt(violations / at_least(moved, 1));
-    if (shared && s->plan.safeguard) keep_or_undo_sweep(s, credit, steps);
+    if (shared && s->plan.safeguard && !keep_or_undo_sweep(s, credit, steps)) return INFINITY;
+    return sqrt(violations / at_least(moved, 1));
+}
+
+/* At a corner of the loss a few rows settle far more slowly than the rest, so they get extra turns.
+ * Where all weights are damped, those turns would go on pulling against old centres. */
+static bool revisits(const Solver *s) {
+    return s->plan.adaptive && !s->loss.smooth && !s->plan.safeguard && !damps_all(s) &&
+           next_sweep_epochs(s) > LEAST_DEALT;
+}
+
+static void revisit_restless_rows(Solver *s, double whole_sweep) {
+    double least = at_least(whole_sweep / 50, LEAST_EPOCHS);
+    for (int k = 0; k < MOST_REVISITS && next_sweep_epochs(s) > least; k++)
+        if (!s->error && !out_of_budget(s, next_sweep_epochs(s))) sweep_listed_rows(s);
+}
+
+void run_sweep(Solver *s) {
+    double epochs = next_sweep_epochs(s);
+    if (!revisits(s)) s->doze_margin = 0;
+    bool dozes = s->doze_margin > 0;
+    recentre(s);
+    double violation = sweep_listed_rows(s);
+    if (s->settings.shrinking) {
+        /* Damped weights keep moving, and would soon wake rows that were shrunk on a finer margin.
+         */
+        s->rest_margin = at_least(REST_FACTOR * violation, measure_lag(s).motion);
+        s->doze_margin = DOZE_FACTOR * violation;
+    }
+    if (dozes) revisit_restless_rows(s, epochs);
+    /* This wakes the dozing rows, and brings neighbours back together. */
+    if (dozes || (s->plan.adaptive && next_sweep_epochs(s) > LEAST_DEALT)) deal_rows(s, false);
 }

@@ -2,18 +2,12 @@
 #ifndef PASSCODE_EPOCH_H
 #define PASSCODE_EPOCH_H
 
-#include "solver.h"
+#include "order.h"
 
 Plan plan_for(passcode_method method, int n_workers, bool safeguard);
 
 /* Switches to a plan, starting from the weights in w, and deals out all rows. */
 bool adopt_plan(Solver *s, Plan plan);
-
-/* Gives each worker its rows again: all, or all but those resting at the last certificate. */
-void deal_rows(Solver *s, bool with_resting);
-
-/* What the next sweep will count as, in epochs. */
-double next_sweep_epochs(const Solver *s);
 
 void run_sweep(Solver *s);
 

@@ -26,21 +26,21 @@ static void undo_task(Solver *s, Worker *worker, void *unused) {
     for (int64_t k = 0; k < worker->n_rows; k++) s->alpha[worker->rows[k]] = worker->undo[k];
 }
 
-void keep_or_undo_sweep(Solver *s, double credit, double squared_steps) {
+bool keep_or_undo_sweep(Solver *s, double credit, double squared_steps) {
     over_weights(s, growth_task, NULL);
     double fall = credit - take_sum(s, GROWTH);
     if (isfinite(fall) && fall >= REQUIRED_SHARE * squared_steps) {
         collect_weights(s, current_answer(s));
         s->serial_sweeps_next = 0;
-        return;
+        return true;
     }
     on_workers(s, undo_task, NULL);
     publish_weights(s);
     deal_rows(s, true);
-    s->rest_margin = INFINITY;
     s->serial_sweeps_due = s->serial_sweeps_next + 1;
     s->serial_sweeps_next = smaller(2 * s->serial_sweeps_due, MOST_SERIAL_SWEEPS) - 1;
     s->result->safeguarded++;
+    return false;
 }
 
 bool serial_sweep_is_due(Solver *s) {

@@ -9,7 +9,7 @@
 
 #include "solver.h"
 
-void keep_or_undo_sweep(Solver *s, double credit, double squared_steps);
+bool keep_or_undo_sweep(Solver *s, double credit, double squared_steps);
 
 /* Counts down the serial sweeps that are owed. */
 bool serial_sweep_is_due(Solver *s);

@@ -126,14 +126,11 @@ INLINE void update_stripes(Storage storage, Solver *s, Worker *worker, Turn turn
             double product = bias * bias_weight;
             for (int t = 0; t < s->n_workers; t++) product += products[t].of_row[k];
             Step step = take_step(s, &stepper, rows[k], alphas[k], product);
-            bias_weight += step.scale * bias;
+            bias_weight += step.scale * bias * s->damping.bias_share;
             for (int64_t t = own.begin; t < own.end && step.scale != 0; t++)
                 row_add(storage, OWNED, &X, part_of_row(storage, s, rows[k], t), step.scale,
                         owned(s->w));
-            if (!records) continue;
-            s->alpha[rows[k]] = step.alpha;
-            list[owner->n_kept] = rows[k];
-            owner->n_kept += !step.shrunk;
+            if (records) settle_row(s, rows[k], step, list, &owner->n_kept);
         }
     }
     if (records) add_tally(owner, &stepper);

@@ -7,9 +7,21 @@
 enum { ROW_LEAD = 8, SCALAR_LEAD = 24 };
 enum { CACHED_WEIGHTS = 1 << 18 };
 
+INLINE void write_row(Storage storage, Policy policy, const Damping *damping, Rows X, Row row,
+                      double scale, Weights w) {
+    if (policy == OWNED && damping->varies) {
+        row_add_shares(storage, &X, row, scale, damping->shares, w.owned);
+        return;
+    }
+    if (X.bias != 0) add_to_weight(policy, w, X.n_features, scale * X.bias * damping->bias_share);
+    X.bias = 0;
+    row_add(storage, policy, &X, row, scale * damping->feature_share, w);
+}
+
 INLINE void update_rows(Storage storage, Policy policy, Solver *s, const Plan *plan, Worker *owner,
                         Range span, Weights w) {
     const Rows X = s->X;
+    const Damping damping = s->damping;
     const bool recording = s->lab && s->lab->commits;
     Stepper stepper = stepper_for(s, plan);
     const bool looks_ahead = storage & SPARSE && s->width > CACHED_WEIGHTS && !has_long_rows(s);
@@ -29,14 +41,12 @@ INLINE void update_rows(Storage storage, Policy policy, Solver *s, const Plan *p
         int64_t n_held = policy == LOCKED ? lock_row(s, row, owner->held) : 0;
         int64_t commits_before = recording ? atomic_load(&s->n_commits) : 0;
         Step step = take_step(s, &stepper, i, alpha, row_dot(storage, policy, &X, row, w));
-        if (step.scale != 0) row_add(storage, policy, &X, row, step.scale, w);
-        s->alpha[i] = step.alpha;
+        if (step.scale != 0) write_row(storage, policy, &damping, X, row, step.scale, w);
         if (recording) record_commit(s, i, commits_before);
         if (policy == LOCKED) unlock_features(s, owner->held, n_held);
 
         if (policy == ATOMIC && owner->undo) owner->undo[kept] = alpha;
-        rows[kept] = i;
-        kept += !step.shrunk;
+        settle_row(s, i, step, rows, &kept);
     }
     owner->n_kept = kept;
     add_tally(owner, &stepper);

@@ -147,6 +147,24 @@ INLINE void row_add(Storage storage, Policy policy, const Rows *X, Row row, doub
     if (X->bias != 0) add_to_weight(policy, w, X->n_features, scale * X->bias);
 }
 
+/* Each weight takes only its share. */
+INLINE void row_add_shares(Storage storage, const Rows *X, Row row, double scale,
+                           const float *shares, double *w) {
+#pragma GCC unroll 4
+    for (int64_t k = 0; k < row.length; k++) {
+        int64_t j = column_at(storage, row, k);
+        w[j] += scale * value_at(storage, row, k) * shares[j];
+    }
+    if (X->bias != 0) w[X->n_features] += scale * X->bias * shares[X->n_features];
+}
+
+INLINE void row_add_squares(Storage storage, const Rows *X, Row row, double scale, double *sum) {
+    for (int64_t k = 0; k < row.length; k++)
+        sum[column_at(storage, row, k)] +=
+            scale * value_at(storage, row, k) * value_at(storage, row, k);
+    if (X->bias != 0) sum[X->n_features] += scale * X->bias * X->bias;
+}
+
 /* For passes that only read, wherever the weights are. */
 INLINE double row_margin(Storage storage, const Rows *X, Row row, Weights w) {
     return w.owned ? row_dot(storage, OWNED, X, row, w) : row_dot(storage, WILD, X, row, w);

@@ -17,7 +17,7 @@ enum {
 static double factored_cost(const Solver *s) {
     if (count_builders(s) == 0) return INFINITY;
     double refresh = factor_cost(s, at_most(first_sample(s), (double)s->n));
-    return s->loss.smooth ? 3 + 2 * refresh : 10 + 8 * refresh;
+    return s->loss.smooth ? 3 + 2 * refresh : 40 + 8 * refresh;
 }
 
 static double conjugate_cost(const Solver *s) {
@@ -41,13 +41,6 @@ static int64_t first_stride(const Solver *s) {
     return stride;
 }
 
-/* The typical miss of a margin, going by the last certificate. */
-static double first_rounding(const Solver *s) {
-    double costs = 0;
-    for (int64_t i = 0; i < s->n; i++) costs += cost_of(s, i);
-    return s->result->progress.primal / costs;
-}
-
 static bool start(Newton *newton, Solver *s) {
     *newton = (Newton){
         .solver = s, .began = s->result->progress, .stride = first_stride(s), .rounding = 1};
@@ -58,7 +51,7 @@ static bool start(Newton *newton, Solver *s) {
     newton->origin = reserve(s, s->width, sizeof(double));
     if (!s->loss.smooth && (newton->centres = reserve(s, s->n, sizeof(double)))) {
         copy(newton->centres, s->alpha, s->n);
-        newton->rounding = first_rounding(s);
+        newton->rounding = s->result->progress.primal / s->total_cost; /* a typical miss */
         newton->least_rounding = 1e-6 * newton->rounding;
     }
     return is_narrow(s) ? start_quasi_newton(newton) : start_conjugate_gradients(newton);

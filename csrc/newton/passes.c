@@ -88,13 +88,6 @@ Derivatives loss_derivatives(Newton *newton, double t) {
                          (double)newton->stride * take_sum(s, SECOND)};
 }
 
-INLINE void add_squares(Storage storage, const Rows *X, Row row, double scale, double *sum) {
-    for (int64_t k = 0; k < row.length; k++)
-        sum[column_at(storage, row, k)] +=
-            scale * value_at(storage, row, k) * value_at(storage, row, k);
-    if (X->bias != 0) sum[X->n_features] += scale * X->bias * X->bias;
-}
-
 INLINE void add_curvature(Storage storage, const Solver *s, Range rows, const Job *job,
                           double *sum) {
     const Rows X = s->X;
@@ -107,7 +100,7 @@ INLINE void add_curvature(Storage storage, const Solver *s, Range rows, const Jo
             double margin = row_dot(storage, OWNED, &X, row, owned(job->vector));
             row_add(storage, OWNED, &X, row, curved.weights[k] * margin, owned(sum));
         } else
-            add_squares(storage, &X, row, curved.weights[k], sum);
+            row_add_squares(storage, &X, row, curved.weights[k], sum);
     }
 }
 

@@ -146,7 +146,8 @@ def test_long_rows_are_split_into_stripes_that_lose_no_write(loss, storage, n_th
     result = passcode.solve(X, y, n_threads=n_threads, tol=1e-6, **keywords)
     assert_certified(result, X, y, keywords, tol=1e-6)
     if storage != "unsorted":
-        assert (result.drift < 1e-12, result.safeguarded) == (True, 0)
+        implied = X.T @ (result.alpha * (y if LOSSES[loss].classifies else 1))
+        assert (np.linalg.norm(result.w - implied) < 1e-12, result.safeguarded) == (True, 0)
 
 
 @pytest.mark.parametrize("n_threads", [2, 3])

@@ -2,7 +2,7 @@
 
 EDITS = {
     "dual/step.h": [
-        ("s->q[i] * plan.curvature", "s->q[i]"),
+        ("s->damping.q[i] * plan.curvature", "s->damping.q[i]"),
         ("z = sign * product", "z = product"),
         ("C = cost_of(s, i)", "C = s->C"),
         ("if (slack > 0)", "if (slack > -1e-3)"),
@@ -12,11 +12,19 @@ EDITS = {
         ("step * (q + mu / 2)", "step * (q + mu)"),
     ],
     "dual/sweep.c": [
-        ("if (step.scale != 0) row_add", "if (step.scale > 0) row_add"),
+        ("if (step.scale != 0) write_row", "if (step.scale > 0) write_row"),
+        (" * damping->bias_share", ""),
+        (" * damping->feature_share", ""),
         ("policy == LOCKED ? lock_row(s, row, owner->held) : 0", "0"),
         ("owner->undo[kept] = alpha", "owner->undo[kept] = step.alpha"),
         ("update_rows(storage, ATOMIC,", "update_rows(storage, WILD,"),
         ("k += s->block_rows", "k += s->block_rows + 1"),
+    ],
+    "dual/damping.c": [
+        ("d.w[k] += d.shares[k] * lag", "d.w[k] += lag"),
+        ("+ k] += lag_at(&d, k)", "+ k] += 0"),
+        ("* share + of_bias * d.bias_share", "* share + of_bias"),
+        ("4 / (3 + 1 / d.shares[k])", "d.shares[k]"),
     ],
     "dual/stripes.c": [
         ("double product = bias * bias_weight", "double product = 0"),

@@ -35,14 +35,15 @@ static const Scenario NAMED[] = {
     {"cocoa+", PASSCODE_COCOA_PLUS, 3, SMALL, 0},
     {"asyscd", PASSCODE_ASYSCD, 2, SMALL, 0},
     {"auto", PASSCODE_AUTO, 2, SMALL, 0},
-    {"small Newton", PASSCODE_AUTO, 1, {120, 20, 20, 100, false}, FACTORED},
+    {"small Newton", PASSCODE_AUTO, 1, {120, 20, 20, 1e4, false}, FACTORED},
 };
 
 /* The least that get two threads from auto, and slices of the weights for each from the others. */
 static const Scenario LARGE[] = {
-    {"factored Newton", PASSCODE_AUTO, 2, {11000, 40, 20, 100, false}, FACTORED},
-    {"conjugate gradients", PASSCODE_AUTO, 2, {10100, 2000, 20, 60, false}, CONJUGATE_GRADIENTS},
+    {"factored Newton", PASSCODE_AUTO, 2, {11000, 40, 20, 1000, false}, FACTORED},
+    {"conjugate gradients", PASSCODE_AUTO, 2, {10100, 2000, 20, 600, false}, CONJUGATE_GRADIENTS},
     {"replicas", PASSCODE_AUTO, 2, {8000, 1100, 40, 0.02, false}, MERGED_REPLICAS},
+    {"damping", PASSCODE_AUTO, 2, {10100, 2000, 20, 8, false}, DAMPED},
     {"stripes", PASSCODE_AUTO, 2, {800, 100000, 260, 0.1, false}, STRIPED},
     {"Wild with repair", PASSCODE_AUTO, 2, {11000, 100000, 20, 0.1, false}, REPAIRED_WILD},
     {"wide atomic", PASSCODE_ATOMIC, 3, {3500, 1100, 10, 0.1, false}, 0},

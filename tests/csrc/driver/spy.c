@@ -73,6 +73,7 @@ static bool is_autos_wild(const Solver *s) {
  */
 WRAP(void, run_sweep, Solver *s) {
     bool loses = is_autos_wild(s) && s->epochs == 0;
+    if (s->damping.varies) spy.paths |= DAMPED;
     __real_run_sweep(s);
     for (int64_t j = 0; loses && j < s->width; j += 2) s->shared[j] = 0;
 }

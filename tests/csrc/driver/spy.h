@@ -10,7 +10,8 @@ enum {
     CONJUGATE_GRADIENTS = 2,
     MERGED_REPLICAS = 4,
     STRIPED = 8,
-    REPAIRED_WILD = 16
+    REPAIRED_WILD = 16,
+    DAMPED = 32
 };
 
 /* Only the thread that calls the engine allocates, starts threads and picks a path. */
