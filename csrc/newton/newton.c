@@ -14,10 +14,15 @@ enum {
     MOST_BLIND_EPOCHS = 250
 };
 
-static double factored_cost(const Solver *s) {
+static double refresh_cost(const Solver *s) {
     if (count_builders(s) == 0) return INFINITY;
-    double refresh = factor_cost(s, at_most(first_sample(s), (double)s->n));
-    return s->loss.smooth ? 3 + 2 * refresh : 40 + 8 * refresh;
+    return factor_cost(s, at_most(first_sample(s), (double)s->n));
+}
+
+/* Dense rows start on a small sample, which has to grow several times. */
+static double factored_cost(const Solver *s) {
+    if (!s->loss.smooth) return 40 + 8 * refresh_cost(s);
+    return 1.5 + 0.7 * digits_wanted(s) + (may_have_rare_features(s) ? 2 : 8) * refresh_cost(s);
 }
 
 static double conjugate_cost(const Solver *s) {
@@ -29,7 +34,7 @@ static double conjugate_cost(const Solver *s) {
 /* A factor is worth more than its cost says, since it is immune to ill-conditioning. */
 static bool is_narrow(const Solver *s) {
     bool tiny = s->width <= 512 && count_builders(s) > 0;
-    return tiny || factored_cost(s) < (s->loss.smooth ? 400 : 2400);
+    return tiny || refresh_cost(s) < (s->loss.smooth ? 200 : 300);
 }
 
 double newton_cost(const Solver *s) { return is_narrow(s) ? factored_cost(s) : conjugate_cost(s); }
