@@ -62,7 +62,7 @@ static void start_weights(Solver *s) {
 }
 
 static Certificate certify_warm_start(Solver *s) {
-    if (s->workers[0].scratch != s->w) return certify(s, owned(s->w));
+    if (s->workers[0].scratch != s->w) return certify_given(s, owned(s->w), s->w);
     Certificate certificate = certify(s, current_answer(s));
     collect_weights(s, current_answer(s));
     return certificate;
