@@ -1,7 +1,7 @@
 """Certified linear models by multi-core dual coordinate descent."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from passcode.certificate import certify
 from passcode.files.libsvm import load_libsvm
@@ -12,6 +12,12 @@ from passcode.path import solve_path
 from passcode.reference.result import ConvergenceWarning, Progress, Result, Status
 from passcode.selection import cross_validate
 from passcode.solver import solve
+
+if TYPE_CHECKING:
+    from passcode.estimators import LinearSVC as LinearSVC
+    from passcode.estimators import LinearSVR as LinearSVR
+    from passcode.estimators import LogisticRegression as LogisticRegression
+    from passcode.estimators import Ridge as Ridge
 
 __version__ = "0.1.0"
 
@@ -32,12 +38,12 @@ __all__ = [
 
 # Names that are imported on first use, because they are slow to load or need an extra.
 _LAZY_MODULES = ("distributed", "proofs_check")
-_LAZY_NAMES = dict.fromkeys(("LinearSVC", "LinearSVR", "LogisticRegression", "Ridge"), "estimators")
+_ESTIMATORS = ("LinearSVC", "LinearSVR", "LogisticRegression", "Ridge")
 
 
 def __getattr__(name: str) -> Any:
     if name in _LAZY_MODULES:
         return import_module(f"passcode.{name}")
-    if name in _LAZY_NAMES:
-        return getattr(import_module(f"passcode.{_LAZY_NAMES[name]}"), name)
+    if name in _ESTIMATORS:
+        return getattr(import_module("passcode.estimators"), name)
     raise AttributeError(f"module 'passcode' has no attribute {name!r}")

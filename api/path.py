@@ -33,7 +33,7 @@ class Trail:
         C, alpha = self._points[-1]
         older_C, older = self._points[0] if len(self._points) == 2 else (0.0, 0.0)
         reach = min((statement.C - C) / (C - older_C), _MOST_REACH)
-        return np.clip(alpha + reach * (alpha - older), *statement.loss.domain(statement.costs()))
+        return statement.clip(alpha + reach * (alpha - older))
 
     def extend(self, statement: Statement, result: Result) -> None:
         useful = np.isfinite(result.gap) and not _is_sooner_cold(statement, result)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from passcode.reference.arrays import as_count, as_number, as_seed
+from passcode.reference.arrays import as_choice, as_count, as_number, as_seed
 
 from .library import library
 from .structs import MAX_THREADS, METHODS
@@ -26,8 +26,7 @@ class Settings:
     pin_threads: bool = True
 
     def __post_init__(self) -> None:
-        if not isinstance(self.method, str) or self.method not in METHODS:
-            raise ValueError(f"method must be one of {', '.join(METHODS)}, not {self.method!r}")
+        as_choice("method", self.method, METHODS)
         if self.n_threads is not None:
             as_count("n_threads", self.n_threads, least=1, most=MAX_THREADS)
         as_number("tol", self.tol)

@@ -30,10 +30,14 @@ class Statement:
             return np.full(len(self.y), self.C)
         return self.C * self.sample_weight
 
+    def clip(self, alpha: Vector) -> Vector:
+        """The nearest feasible dual variables."""
+        return np.clip(alpha, *self.loss.domain(self.costs()))
+
     def feasible(self, name: str, alpha: Any) -> Vector:
         """A checked copy of someone's dual variables. Only rounding past a bound is forgiven."""
         given = as_vector(name, alpha, len(self.y))
-        clipped = np.clip(given, *self.loss.domain(self.costs()))
+        clipped = self.clip(given)
         close = np.abs(clipped - given) <= 1e-12 * np.maximum(np.abs(clipped), self.C)
         require_all(name, given, close, f"must lie in the dual domain of {self.loss.name} loss")
         return clipped

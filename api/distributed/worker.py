@@ -77,7 +77,7 @@ def begin(block: Block, best: Vector, alphas: Sequence[Vector] | None, goal: Goa
         if alphas is None:
             alpha = goal.loss.response(z, _targets(statement), statement.costs())
         else:
-            alpha = _clipped(statement, alphas[index])
+            alpha = statement.clip(alphas[index])
         all_points.append(Points(alpha, alpha, z, z))
         w_alpha += _weights(statement, alpha)
     return State(all_points, w_alpha, _report(block, goal, all_points, w_alpha, w_alpha, 0.0))
@@ -92,7 +92,7 @@ def advance(block: Block, order: Order, state: State, n_threads: int, goal: Goal
     # In a fixed order, the first segment would always take the brunt of what the probe lacks.
     for index in random.permutation(len(block)):
         statement, old = goal.over(block[index]), state.points[index]
-        alpha = _clipped(statement, old.alpha + order.dual_step * (old.trial - old.alpha))
+        alpha = statement.clip(old.alpha + order.dual_step * (old.trial - old.alpha))
         best = old.best_margins + order.primal_step * (old.probe_margins - old.best_margins)
         settings = _settings(statement, n_threads, int(random.integers(2**63)))
         trial, view = _solve_locally(statement, settings, old.trial, view, order.curvature)
@@ -112,8 +112,8 @@ def _solve_locally(
     That is CoCoA+'s local problem. Times σ′, it is the ordinary dual in σ′a with cost σ′C.
     """
     scaled = replace(statement, C=statement.C * curvature)
-    end = run_sweeps(scaled, settings, alpha0=_clipped(scaled, alpha * curvature), w0=w)
-    return _clipped(statement, end.alpha / curvature), end.w
+    end = run_sweeps(scaled, settings, alpha0=scaled.clip(alpha * curvature), w0=w)
+    return statement.clip(end.alpha / curvature), end.w
 
 
 def zeros(block: Block) -> list[Vector]:
@@ -171,10 +171,6 @@ def _report(
 
 def _targets(statement: Statement) -> Vector:
     return np.ones_like(statement.y) if statement.loss.classifies else statement.y
-
-
-def _clipped(statement: Statement, alpha: Vector) -> Vector:
-    return np.clip(alpha, *statement.loss.domain(statement.costs()))
 
 
 def _margins(statement: Statement, weights: Vector) -> Vector:

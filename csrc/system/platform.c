@@ -85,6 +85,10 @@ int passcode_cpu_quota(const char *membership, const char *mount) {
     return (int)tightest_limit(membership, mount, "cpu", quota_in);
 }
 
+double passcode_memory_quota(const char *membership, const char *mount) {
+    return (double)tightest_limit(membership, mount, "memory", memory_limit_in);
+}
+
 double available_bytes(void) {
     double bytes = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
     FILE *file = fopen("/proc/meminfo", "re");
@@ -93,8 +97,7 @@ double available_bytes(void) {
         if (sscanf(line, "MemAvailable: %lld kB", &kilobytes) == 1)
             bytes = 1024 * (double)kilobytes;
     if (file) fclose(file);
-    double limit =
-        (double)tightest_limit("/proc/self/cgroup", "/sys/fs/cgroup", "memory", memory_limit_in);
+    double limit = passcode_memory_quota("/proc/self/cgroup", "/sys/fs/cgroup");
     return limit > 0 && limit < bytes ? limit : bytes;
 }
 

@@ -37,4 +37,7 @@ void confine_thread(const Cpu *cpus, int count);
  * folder `mount`, or 0. Exported so that tests can pass made-up files. */
 PASSCODE_API int passcode_cpu_quota(const char *membership, const char *mount);
 
+/* The same for memory, in bytes. */
+PASSCODE_API double passcode_memory_quota(const char *membership, const char *mount);
+
 #endif

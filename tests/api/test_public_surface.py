@@ -39,16 +39,16 @@ RETURNED += [passcode.Result, passcode.fast.Recording]
 # What the package's own modules share, which is why it has no underscore. It is not promised.
 INTERNAL = {
     "Certificate": "of",
-    "Expectations": "block",
+    "Expectations": "block excess n squared_steps tau",
     "Finding": "among worst",
     "Outcome": "failure seconds",
-    "Problem": "row start step",
+    "Problem": "D F P certificate row start step w_bar",
     "Run": "start",
     "Schedule": "under validate",
     "Simulator": "fork settle",
     "Trace": "forced objective_noise r recent rise size step_noise",
-    "lemma1": "ratios",
-    "proposition4": "require_condition",
+    "lemma1": "ratios sharper_rho",
+    "proposition4": "least_n require_condition rho",
     "theorem2a": "least_n rate",
 }
 

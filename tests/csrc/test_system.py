@@ -1,9 +1,12 @@
-"""Thread placement on made-up topologies, and CPU quotas in made-up cgroups."""
+"""Thread placement on made-up topologies, and quotas in made-up cgroups."""
 
 import ctypes
 
 import pytest
+from scipy import sparse
 
+import passcode
+from passcode.fast import memory
 from passcode.fast.library import library
 
 
@@ -64,3 +67,16 @@ def test_case_17_cpu_quota(tmp_path, membership, files, expected):
         (tmp_path / name).write_text(text + "\n")
     quota = library().passcode_cpu_quota(bytes(tmp_path / "membership"), bytes(tmp_path))
     assert quota == expected
+
+
+@pytest.mark.parametrize(("limit", "expected"), [("2000000000", 2 * 10**9), ("max", 0)])
+def test_a_containers_memory_limit_is_read(tmp_path, limit, expected):
+    (tmp_path / "membership").write_text("0::/\n")
+    (tmp_path / "memory.max").write_text(limit + "\n")
+    assert memory.memory_quota(bytes(tmp_path / "membership"), bytes(tmp_path)) == expected
+
+
+def test_a_solve_that_would_overflow_its_container_is_refused(monkeypatch):
+    monkeypatch.setattr(memory, "memory_quota", lambda: 10**8)
+    with pytest.raises(MemoryError, match=r"has 0\.1 GB"):
+        passcode.solve(sparse.csr_array((2, 10**7)), [1, -1])
