@@ -71,24 +71,31 @@ static void forget_task(Solver *s, Worker *worker, Range rows, void *unused) {
         if (is_movable(s, i)) s->alpha[i] = 0;
 }
 
-/* Goes on from alpha alone, or from zero if that has the better dual. */
-static Certificate start_over(Solver *s, Plan plan, double dual) {
+/* Goes on from alpha alone: the present one, the best answer's or zero, whichever has most dual. */
+static Certificate start_over(Solver *s, const Best *best, Plan plan, double dual) {
+    if (best->alpha && !(dual >= best->certificate.dual)) {
+        return_to_best(s, best);
+        dual = best->certificate.dual;
+    }
     if (!(dual >= 0)) over_rows(s, forget_task, NULL);
     imply_weights(s);
     s->rest_margin = INFINITY;
     return adopt_plan(s, plan) ? certify(s, current_answer(s)) : (Certificate){0};
 }
 
-/* What a warm start or descent has gained is kept, in case Newton ends on something worse. */
+/* Before a method that may spoil it. A copy of w is little beside what such a method needs. */
+static void keep_warm_start(Solver *s, Best *best) {
+    if (s->settings.warm_start)
+        keep_if_better(s, best, (Certificate){s->first.primal, s->first.dual, 0});
+}
+
+/* What descent has gained is kept, in case Newton ends on something worse. It is certified anew,
+ * because a repair or a loosening may have moved w. */
 static void try_newton(Solver *s, Best *best, Plan fallback) {
-    passcode_progress now = s->result->progress;
     collect_weights(s, current_answer(s));
-    if (s->epochs > 0 || s->settings.warm_start)
-        keep_if_better(s, best, (Certificate){now.primal, now.dual, s->result->drift});
+    if (s->epochs > 0) keep_if_better(s, best, certify(s, owned(s->w)));
     solve_by_newton(s, best);
-    if (s->finished) return;
-    if (best->alpha) return_to_best(s, best);
-    conclude_descent(s, start_over(s, fallback, best->alpha ? best->certificate.dual : NAN));
+    if (!s->finished) conclude_descent(s, start_over(s, best, fallback, NAN));
 }
 
 /* The last certificate has left w-bar in the leader's scratch. */
@@ -100,16 +107,16 @@ static void repair_lost_writes(Solver *s) {
 }
 
 /* Concludes a stretch of descent. If that made things worse, it goes on more cautiously. */
-static void conclude_or_recover(Solver *s, Certificate c) {
+static void conclude_or_recover(Solver *s, const Best *best, Certificate c) {
     passcode_progress before = s->result->progress;
     bool worse = is_bold(s) && !(c.dual >= before.dual) && !(gap_of(c) < before.gap);
     /* The lag makes the dual dip, which is no harm while either bound is better than at the start.
-     */
+     * After five loosenings, of whatever cause, there is no lag left to blame. */
     bool dipped = worse && is_damped(s) && s->damping.loosenings < 5 &&
                   (c.dual > s->first.dual || c.primal < s->first.primal);
     if (worse && !dipped) {
         s->result->safeguarded++;
-        c = start_over(s, safe_plan(s), c.dual);
+        c = start_over(s, best, safe_plan(s), c.dual);
     }
     conclude_descent(s, c);
     if (dipped && !s->finished) loosen_ties(s);
@@ -118,14 +125,15 @@ static void conclude_or_recover(Solver *s, Certificate c) {
 static void run_methods(Solver *s, Best *best) {
     double newton = newton_cost(s); /* it gets one turn, after which this is infinite */
     if (newton < at_most(epoch_cost(s) * expected_epochs(s), s->settings.max_epochs / 2)) {
+        keep_warm_start(s, best);
         try_newton(s, best, bold_plan(s));
         newton = INFINITY;
-    } else
-        adopt_plan(s, bold_plan(s));
+    } else if (adopt_plan(s, bold_plan(s)) && damps_all(s))
+        keep_warm_start(s, best);
 
     passcode_progress reviewed = s->result->progress;
     while (!s->finished) {
-        conclude_or_recover(s, descend(s));
+        conclude_or_recover(s, best, descend(s));
         if (s->finished) return;
         repair_lost_writes(s);
         /* The gap falls by fits and starts, so its rate is taken over a long stretch. */

@@ -68,20 +68,6 @@ bool accept_arguments(Solver *s, const passcode_problem *problem,
     return true;
 }
 
-/* Entries that share a column add up first. */
-INLINE double norm_with_repeats(Storage storage, Row row, double *scratch) {
-    double norm = 0;
-    for (int64_t k = 0; k < row.length; k++) scratch[column_at(storage, row, k)] = 0;
-    for (int64_t k = 0; k < row.length; k++)
-        scratch[column_at(storage, row, k)] += value_at(storage, row, k);
-    for (int64_t k = 0; k < row.length; k++) {
-        double *total = &scratch[column_at(storage, row, k)];
-        norm += *total * *total;
-        *total = 0;
-    }
-    return norm;
-}
-
 INLINE int64_t first_bad_entry(Storage storage, const Rows *X, Row row) {
     for (int64_t k = 0; k < row.length; k++)
         if ((uint64_t)column_at(storage, row, k) >= (uint64_t)X->n_features ||
@@ -162,7 +148,7 @@ INLINE void accept_block(Storage storage, Solver *s, Worker *worker, Range rows,
             if (tidy)
                 q = squared_norm(storage, &s->X, row);
             else if (first_bad_entry(storage, &s->X, row) < 0)
-                q = norm_with_repeats(storage, row, worker->scratch);
+                q = norm_with_repeats(storage, row, NULL, worker->scratch);
             q += s->X.bias * s->X.bias;
             if (row.length > worker->widest) worker->widest = row.length;
         }

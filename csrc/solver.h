@@ -48,14 +48,15 @@ typedef struct {
 
 /* See dual/damping.h. */
 typedef struct {
-    int64_t count; /* of damped weights: all of them, the bias alone, or none */
-    double *w, *centres,
-        *mean_squares; /* each of those, what it is tied to, and its feature's size */
-    float *shares;     /* and how much of a write it takes */
-    bool varies;       /* if not, these two stand for the shares: */
+    int64_t count;        /* of damped weights: all of them, the bias alone, or none */
+    double *w;            /* the first of them, within the solver's w */
+    double *centres;      /* what each is tied to */
+    double *mean_squares; /* of each one's feature */
+    float *shares;        /* how much of a write each takes */
+    bool varies;          /* if not, these two stand for the shares: */
     double feature_share, bias_share;
     int loosenings;
-    double *q; /* the rows' squared norms, with each feature at its share */
+    double *q; /* the squared norms that sweeps use: each feature at its share, if damped */
 } Damping;
 
 typedef struct Allocation Allocation;
@@ -82,7 +83,7 @@ typedef struct {
     Damping damping;
     atomic_bool *locks;
     Stripes *stripes;
-    bool *resting;      /* per row: it is shrunk, or may stay so after a certificate */
+    bool *resting;      /* per row: it is shrunk, that is left out until a certificate wakes it */
     double rest_margin; /* the slack beyond which a row is shrunk */
     double doze_margin; /* the violation below which a row sits out the short sweeps that follow */
     uint64_t n_deals;

@@ -5,9 +5,11 @@
 /* A tie is a tenth as stiff as the loss is along its feature, up to what shortens the rows enough.
  * Stiffer ones hold w back where features are correlated, and the loss is flatter than it seems. */
 typedef struct {
-    double slope, most;
+    double slope; /* the stiffness for each unit of a column's squared norm */
+    double most;
 } Ties;
 
+/* Slacker ties do not repay their upkeep, and stiffer ones magnify rounding. */
 static const double SLACKEST = 0.7, STIFFEST = 1000;
 
 static Ties ties_for(const Solver *s) {
@@ -51,30 +53,30 @@ static double share_left(const Solver *s, Ties ties, const double *columns) {
     return whole > 0 ? left / whole : 1;
 }
 
-/* The same for one row. As a ratio, it is near enough if the row repeats a column. */
-INLINE double share_of_row(Storage storage, Row row, const float *shares) {
-    double whole = 0, left = 0;
-    for (int64_t k = 0; k < row.length; k++) {
-        double square = value_at(storage, row, k) * value_at(storage, row, k);
-        whole += square;
-        left += square * shares[column_at(storage, row, k)];
-    }
-    return whole > 0 ? left / whole : 1;
+INLINE double damped_norm(Storage storage, const Solver *s, Worker *worker, Row row) {
+    const float *shares = s->damping.shares;
+    if (!s->X.ascending) return norm_with_repeats(storage, row, shares, worker->scratch);
+    double norm = 0;
+    for (int64_t k = 0; k < row.length; k++)
+        norm += value_at(storage, row, k) * value_at(storage, row, k) *
+                shares[column_at(storage, row, k)];
+    return norm;
 }
 
-INLINE void shorten_rows(Storage storage, const Solver *s, Range rows) {
+INLINE void shorten_rows(Storage storage, const Solver *s, Worker *worker, Range rows) {
     const Damping d = s->damping;
     double of_bias = s->X.bias * s->X.bias;
     for (int64_t i = rows.begin; i < rows.end; i++) {
-        double share =
-            d.varies ? share_of_row(storage, row_at(storage, &s->X, i), d.shares) : d.feature_share;
-        d.q[i] = (s->q[i] - of_bias) * share + of_bias * d.bias_share;
+        double of_features = d.varies ? damped_norm(storage, s, worker, row_at(storage, &s->X, i))
+                                      : (s->q[i] - of_bias) * d.feature_share;
+        double q = of_features + of_bias * d.bias_share;
+        d.q[i] = q > 0 ? q : s->q[i]; /* steps divide by it, and it may have underflowed */
     }
 }
 
 static void shorten_task(Solver *s, Worker *worker, Range rows, void *unused) {
-    (void)worker, (void)unused;
-    WITH_STORAGE(s->X.storage, shorten_rows, s, rows);
+    (void)unused;
+    WITH_STORAGE(s->X.storage, shorten_rows, s, worker, rows);
 }
 
 static void adopt_shares(Solver *s) {

@@ -16,12 +16,14 @@ static double epochs_until_overdue(const Solver *s) {
 
 /* Where no write can be lost, w is the sum that defines w-bar, taken in another order. It rounds no
  * worse than a few fresh sums would, if the steps were few and none was far larger than the end
- * result. Serial descent from zero keeps its squared steps below twice the objective. */
+ * result. Serial descent from zero keeps its squared steps below twice the objective. Damping
+ * magnifies the rounding up to a thousandfold, so then it cannot vouch for a tiny gap. */
 static Certificate certify_answer(Solver *s) {
-    const double most_epochs = 16, most_steps = 100;
+    const double most_epochs = 16, most_steps = 100, least_damped_gap = 1e-7;
     if (s->plan.adaptive && s->plan.scheme != SHARED && s->epochs <= most_epochs) {
         Certificate c = certify_given(s, current_answer(s), running_w_bar(s));
-        if (s->squared_steps <= most_steps * c.primal) return c;
+        bool above_rounding = !is_damped(s) || gap_of(c) > least_damped_gap;
+        if (above_rounding && s->squared_steps <= most_steps * c.primal) return c;
     }
     return certify(s, current_answer(s));
 }

@@ -10,7 +10,7 @@
 /* A row is shrunk when its slack exceeds this many typical violations of the last sweep. */
 static const double REST_FACTOR = 2;
 
-/* A row dozes when its violation is below this many. At most so many short sweeps then follow. */
+/* A row within this many typical violations dozes: it sits out the short sweeps that follow. */
 static const double DOZE_FACTOR = 0.5;
 enum { MOST_REVISITS = 6 };
 
@@ -97,7 +97,8 @@ static void shared_task(Solver *s, Worker *worker, void *unused) {
     sweep(s, &s->plan, worker, worker, (Range){0, worker->n_rows}, current_answer(s));
 }
 
-/* The owners take short turns: one after another, the order would hardly change between sweeps. */
+/* Plain steps, whatever the plan's were. The owners take short turns: one after another, the order
+ * would hardly change between sweeps. */
 static void sweep_alone(Solver *s) {
     Plan serial = plan_for(PASSCODE_SERIAL, 1, false);
     serial.adaptive = s->plan.adaptive;
@@ -108,7 +109,7 @@ static void sweep_alone(Solver *s) {
     publish_weights(s);
 }
 
-/* Returns the typical violation of the rows that moved. */
+/* Returns the typical violation of the rows that moved, which is infinite for an undone sweep. */
 static double sweep_listed_rows(Solver *s) {
     double epochs = next_sweep_epochs(s);
     int rounds = s->plan.scheme != REPLICAS ? 0 : s->plan.adaptive ? count_rounds(s, epochs) : 1;
@@ -152,8 +153,7 @@ void run_sweep(Solver *s) {
     recentre(s);
     double violation = sweep_listed_rows(s);
     if (s->settings.shrinking) {
-        /* Damped weights keep moving, and would soon wake rows that were shrunk on a finer margin.
-         */
+        /* Damped weights keep moving, and would soon wake rows shrunk on a finer margin. */
         s->rest_margin = at_least(REST_FACTOR * violation, measure_lag(s).motion);
         s->doze_margin = DOZE_FACTOR * violation;
     }

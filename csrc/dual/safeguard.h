@@ -9,6 +9,7 @@
 
 #include "solver.h"
 
+/* True if the sweep stands. */
 bool keep_or_undo_sweep(Solver *s, double credit, double squared_steps);
 
 /* Counts down the serial sweeps that are owed. */

@@ -165,6 +165,20 @@ INLINE void row_add_squares(Storage storage, const Rows *X, Row row, double scal
     if (X->bias != 0) sum[X->n_features] += scale * X->bias * X->bias;
 }
 
+/* The squared norm, each column times its share if there are any. Repeats add up first. */
+INLINE double norm_with_repeats(Storage storage, Row row, const float *shares, double *scratch) {
+    double norm = 0;
+    for (int64_t k = 0; k < row.length; k++) scratch[column_at(storage, row, k)] = 0;
+    for (int64_t k = 0; k < row.length; k++)
+        scratch[column_at(storage, row, k)] += value_at(storage, row, k);
+    for (int64_t k = 0; k < row.length; k++) {
+        int64_t j = column_at(storage, row, k);
+        norm += scratch[j] * scratch[j] * (shares ? shares[j] : 1);
+        scratch[j] = 0;
+    }
+    return norm;
+}
+
 /* For passes that only read, wherever the weights are. */
 INLINE double row_margin(Storage storage, const Rows *X, Row row, Weights w) {
     return w.owned ? row_dot(storage, OWNED, X, row, w) : row_dot(storage, WILD, X, row, w);

@@ -67,3 +67,15 @@ def test_the_certificate_counts_the_lag(loss, max_epochs):
     assert_certified(result, X, y, keywords)
     assert result.epochs <= max_epochs
     assert result.drift > 1e-6
+
+
+def test_a_column_in_pieces_is_damped_like_the_whole():
+    X, y = categories()
+    pieces = np.where(X.indices > 100, 8, 1)
+    starts = np.append(0, np.cumsum(pieces))[X.indptr]
+    split = sparse.csr_array((np.repeat(1 / pieces, pieces), np.repeat(X.indices, pieces), starts))
+    keywords = {"loss": "squared_hinge"}
+    whole, result = (passcode.solve(rows, y, n_threads=1, **keywords) for rows in (X, split))
+    assert_certified(result, X, y, keywords, tol=1e-4)
+    assert result.safeguarded == 0
+    assert result.epochs < 2 * whole.epochs

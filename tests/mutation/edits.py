@@ -23,7 +23,7 @@ EDITS = {
     "dual/damping.c": [
         ("d.w[k] += d.shares[k] * lag", "d.w[k] += lag"),
         ("+ k] += lag_at(&d, k)", "+ k] += 0"),
-        ("* share + of_bias * d.bias_share", "* share + of_bias"),
+        ("of_features + of_bias * d.bias_share", "of_features + of_bias"),
         ("4 / (3 + 1 / d.shares[k])", "d.shares[k]"),
     ],
     "dual/stripes.c": [
