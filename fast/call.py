@@ -1,6 +1,7 @@
 """One call into the engine: lends it the arrays, and carries events and errors back."""
 
 from collections.abc import Callable, Generator
+from contextlib import closing
 from ctypes import byref, c_void_p, sizeof
 from traceback import walk_tb
 from typing import Any
@@ -43,14 +44,17 @@ class Call:
     ) -> CResult:
         """`listener` may stop the solve at a certificate, and `cancelled` abandons it."""
         result = CResult()
-        error = library().passcode_run(
-            byref(self._problem()),
-            byref(self._settings(self._callback(listener, cancelled))),
-            None if lab is None else byref(lab),
-            c_void_p(self.w.ctypes.data),
-            c_void_p(self.alpha.ctypes.data),
-            byref(result),
-        )
+        # Left to the garbage collector, it would drop a Ctrl-C that came while it was closing.
+        with closing(self._answers(listener, cancelled)) as answers:
+            next(answers)
+            error = library().passcode_run(
+                byref(self._problem()),
+                byref(self._settings(CCallback(answers.send))),
+                None if lab is None else byref(lab),
+                c_void_p(self.w.ctypes.data),
+                c_void_p(self.alpha.ctypes.data),
+                byref(result),
+            )
         if self._raised is not None:
             try:
                 raise self._raised
@@ -104,27 +108,27 @@ class Call:
             **{name: bool(getattr(settings, name)) for name in FLAGS},
         )
 
-    def _callback(self, listener: Listener, cancelled: Callable[[], bool] | None) -> Any:
-        # Python raises a pending KeyboardInterrupt on entering a function, before any `try` in
-        # it, and ctypes would print and drop it. A generator resumes inside its `try`, and
-        # everything between C and that generator here is built in, so nothing is dropped.
-        def answers() -> Generator[bool, Any, None]:
-            try:
-                event = yield False
-                while True:
-                    if certified := event.contents.progress:
-                        fields = (getattr(certified.contents, name) for name in Progress._fields)
-                        event = yield bool(listener(Progress(*fields)))
-                    else:
-                        event = yield cancelled is not None and cancelled()
-            except BaseException as error:
-                # Closing the generator raises in this frame, and a listener in a deeper one.
-                if isinstance(error, GeneratorExit) and len([*walk_tb(error.__traceback__)]) == 1:
-                    raise
-                self._raised = error
-            while True:
-                yield True
+    def _answers(
+        self, listener: Listener, cancelled: Callable[[], bool] | None
+    ) -> Generator[bool, Any, None]:
+        """Says of each event that it is sent whether the engine should stop.
 
-        generator = answers()
-        next(generator)
-        return CCallback(generator.send)
+        Python raises a pending KeyboardInterrupt on entering a function, before any `try` in it,
+        and ctypes would print and drop it. A generator resumes inside its `try`, and everything
+        between C and this one is built in, so nothing is dropped.
+        """
+        try:
+            event = yield False
+            while True:
+                if certified := event.contents.progress:
+                    fields = (getattr(certified.contents, name) for name in Progress._fields)
+                    event = yield bool(listener(Progress(*fields)))
+                else:
+                    event = yield cancelled is not None and cancelled()
+        except BaseException as error:
+            # Closing the generator raises in this frame, and a listener in a deeper one.
+            if isinstance(error, GeneratorExit) and len([*walk_tb(error.__traceback__)]) == 1:
+                raise
+            self._raised = error
+        while True:
+            yield True

@@ -1,6 +1,7 @@
 """Ctrl-C, and exceptions in callbacks. The C driver stops the engine at each of its polls."""
 
 import signal
+import sys
 import time
 from itertools import count
 
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 
 import passcode
+from passcode.fast import call
 from passcode.fast.structs import METHODS
 from support import X4, Y4, assert_certified, sample
 
@@ -51,6 +53,27 @@ def test_ctrl_c_at_any_moment_of_a_solve(method):
     for seconds in np.geomspace(1e-5, 0.03, 12):
         interrupt_after(seconds, solve)
     assert_the_next_fit_works()
+
+
+def test_ctrl_c_at_any_line_of_the_binding():
+    for fatal in count(1):
+        lines = count(1)
+
+        def trace(frame, event, _, lines=lines, fatal=fatal):
+            in_binding = frame.f_code.co_filename == call.__file__
+            if in_binding and event == "line" and next(lines) == fatal:
+                raise KeyboardInterrupt
+            return trace
+
+        sys.settrace(trace)
+        try:
+            passcode.solve(X4, Y4)
+        except KeyboardInterrupt:
+            continue
+        finally:
+            sys.settrace(None)
+        assert 20 < next(lines) <= fatal, "the interrupt was dropped"
+        break
 
 
 @pytest.mark.parametrize("method", METHODS)
