@@ -29,7 +29,7 @@ lint: .venv/with-test
 # DATA is a folder of LIBSVM files. Without it, the data is generated.
 SAVED_RUNS = $(wildcard .benchmarks/*/*.json)
 bench: .venv/with-bench
-	PASSCODE_DATA=$(DATA) $(BIN)/pytest benchmarks --benchmark-autosave \
+	PASSCODE_DATA=$(DATA) $(BIN)/pytest benchmarks --capture=no --benchmark-autosave \
 	    $(if $(SAVED_RUNS),--benchmark-compare --benchmark-compare-fail=min:25%)
 
 bench-check: .venv/with-test

@@ -1,5 +1,7 @@
 """The command line. Each command is a module here, with `main(arguments) -> exit status`."""
 
+import atexit
+import gc
 import os
 import sys
 import warnings
@@ -20,6 +22,9 @@ COMMANDS = {
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if argv is None:
+        # On its way out Python searches all of NumPy and SciPy for garbage, which takes 50 ms.
+        atexit.register(gc.freeze)
     name, *arguments = (sys.argv[1:] if argv is None else argv) or [""]
     if name in ("-h", "--help"):
         print(_usage())
