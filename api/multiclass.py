@@ -72,7 +72,7 @@ def solve_targets(
     def job(k: int, solve: Solve) -> Result:
         y, sample_weight, alpha0 = targets[k]
         statement = state(X, y, sample_weight=sample_weight, **problem)
-        return solve(statement, None if alpha0 is None else statement.clip(alpha0))
+        return solve(statement, None if alpha0 is None else statement.clip(alpha0), None)
 
     return side_by_side(job, len(targets), settings, watch)
 

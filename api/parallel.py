@@ -28,7 +28,8 @@ class Report(NamedTuple):
 # Called on the solves' own threads, one at a time. What it raises ends them all.
 Watch = Callable[[Report], object]
 # Solves a statement from the given dual variables, or from zero. It does not warn.
-Solve = Callable[[Statement, Vector | None], Result]
+# Takes the α to start from, and a hint of the weights.
+Solve = Callable[[Statement, Vector | None, Vector | None], Result]
 
 
 def side_by_side(
@@ -49,13 +50,14 @@ def side_by_side(
                 watch(Report(done, count, k, progress))
 
     def run(k: int, n_threads: int | None) -> T:
-        def solve(statement: Statement, alpha0: Vector | None) -> Result:
+        def solve(statement: Statement, alpha0: Vector | None, hint: Vector | None) -> Result:
             if cancelled.is_set():
                 raise KeyboardInterrupt
             return solve_stated(
                 statement,
                 replace(time_left(settings, began), n_threads=n_threads),
                 alpha0=alpha0,
+                hint=hint,
                 callback=lambda progress: report(k, progress),
                 cancelled=cancelled.is_set,
             )

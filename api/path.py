@@ -21,11 +21,13 @@ class Trail:
     """Remembers enough of one problem's last answers to start it well at a larger C.
 
     α is piecewise linear in C for the losses with a kink, and nearly so for the others. So a solve
-    starts on the line through the last two answers, of which the first is α = 0 at C = 0.
+    starts on the line through the last two answers, of which the first is α = 0 at C = 0. The last
+    weights go with it as a hint.
     """
 
     def __init__(self) -> None:
         self._points: list[tuple[float, Vector]] = []
+        self.hint: Vector | None = None
 
     def start(self, statement: Statement) -> Vector | None:
         if not self._points:
@@ -38,6 +40,13 @@ class Trail:
     def extend(self, statement: Statement, result: Result) -> None:
         useful = np.isfinite(result.gap) and not _is_sooner_cold(statement, result)
         self._points = [*self._points[-1:], (statement.C, result.alpha)] if useful else []
+        # On wide data the weights take much memory, and are seldom damped.
+        helps = useful and _is_tall(statement)
+        self.hint = statement.join(result.w, result.intercept) if helps else None
+
+
+def _is_tall(statement: Statement) -> bool:
+    return len(statement.y) > 2 * statement.n_weights
 
 
 def _is_sooner_cold(statement: Statement, result: Result) -> bool:
@@ -45,8 +54,7 @@ def _is_sooner_cold(statement: Statement, result: Result) -> bool:
 
     Its α stands for weights that predict badly, and a cold start does most of its work on samples.
     """
-    n_rows, excess = len(statement.y), result.primal - result.dual
-    return n_rows > 2 * statement.n_weights and result.drift**2 / 2 > 0.9 * excess > 0
+    return _is_tall(statement) and result.drift**2 / 2 > 0.9 * (result.primal - result.dual) > 0
 
 
 def solve_path(
@@ -75,7 +83,9 @@ def solve_path(
     values, trail, results = as_Cs(Cs), Trail(), {}
     for C in sorted(set(values)):
         statement = replace(problem, C=C)
-        results[C] = solve_stated(statement, settings, alpha0=trail.start(statement))
+        results[C] = solve_stated(
+            statement, settings, alpha0=trail.start(statement), hint=trail.hint
+        )
         trail.extend(statement, results[C])
     warn_unless_converged(worst(list(results.values())), tol)
     return [results[C] for C in values]

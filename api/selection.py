@@ -151,7 +151,7 @@ def try_Cs(
         kept = np.array(weights if target.sample_weight is None else target.sample_weight)
         kept[rows] = 0
         statement = state(X, target.y, loss=loss, C=C, sample_weight=kept, **problem)
-        result = solve(statement, trails[k].start(statement))
+        result = solve(statement, trails[k].start(statement), trails[k].hint)
         trails[k].extend(statement, result)
         scores[rows, column] = margins(X, result.w, rows) + result.intercept
         with lock:

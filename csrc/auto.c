@@ -128,8 +128,10 @@ static void run_methods(Solver *s, Best *best) {
         keep_warm_start(s, best);
         try_newton(s, best, bold_plan(s));
         newton = INFINITY;
-    } else if (adopt_plan(s, bold_plan(s)) && damps_all(s))
+    } else if (adopt_plan(s, bold_plan(s)) && damps_all(s)) {
         keep_warm_start(s, best);
+        if (s->hint) centre_on(s, s->hint);
+    }
 
     passcode_progress reviewed = s->result->progress;
     while (!s->finished) {

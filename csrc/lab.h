@@ -18,8 +18,11 @@ typedef struct {
     int32_t lock_step; /* if above 0, simulate this many threads: see dual/lockstep.h */
 } passcode_lab;
 
+/* `lab` and `hint` may be NULL. A hint is weights near the answer, such as those for a nearby C: a
+ * warm start may use it to go faster. */
 PASSCODE_API passcode_error passcode_run(const passcode_problem *problem,
                                          const passcode_settings *settings, passcode_lab *lab,
-                                         double *w, double *alpha, passcode_result *result);
+                                         const double *hint, double *w, double *alpha,
+                                         passcode_result *result);
 
 #endif

@@ -90,11 +90,13 @@ static void run(Solver *s, int64_t n_stored) {
 }
 
 passcode_error passcode_run(const passcode_problem *problem, const passcode_settings *settings,
-                            passcode_lab *lab, double *w, double *alpha, passcode_result *result) {
+                            passcode_lab *lab, const double *hint, double *w, double *alpha,
+                            passcode_result *result) {
     if (!result) return PASSCODE_BAD_SETTINGS;
     *result = (passcode_result){0};
     Solver solver = {.w = w,
                      .alpha = alpha,
+                     .hint = hint,
                      .lab = lab,
                      .result = result,
                      .rest_margin = INFINITY,
@@ -108,7 +110,7 @@ passcode_error passcode_run(const passcode_problem *problem, const passcode_sett
 
 passcode_error passcode_solve(const passcode_problem *problem, const passcode_settings *settings,
                               double *w, double *alpha, passcode_result *result) {
-    return passcode_run(problem, settings, NULL, w, alpha, result);
+    return passcode_run(problem, settings, NULL, NULL, w, alpha, result);
 }
 
 const char *passcode_version(void) { return "0.1.0"; }

@@ -97,6 +97,7 @@ typedef struct {
     passcode_settings settings;
     Plan plan;
     passcode_lab *lab;
+    const double *hint; /* see lab.h */
     passcode_result *result;
     passcode_error error;
     Team *team;

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from passcode.reference.arrays import Matrix
+from passcode.reference.arrays import Matrix, Vector
 from passcode.reference.losses import LOSSES
 from passcode.reference.result import Progress
 from passcode.reference.statement import Statement
@@ -25,8 +25,14 @@ Listener = Callable[[Progress], object]
 class Call:
     """Owns `w` (with the bias feature's weight last) and `alpha`, which the engine fills."""
 
-    def __init__(self, statement: Statement, settings: Settings, alpha0: Any = None) -> None:
-        self.statement, self.settings = statement, settings
+    def __init__(
+        self,
+        statement: Statement,
+        settings: Settings,
+        alpha0: Any = None,
+        hint: Vector | None = None,
+    ) -> None:
+        self.statement, self.settings, self.hint = statement, settings, hint
         self.warm = alpha0 is not None
         require_memory(statement, settings)
         self.w = np.empty(statement.n_weights)
@@ -51,6 +57,7 @@ class Call:
                 byref(self._problem()),
                 byref(self._settings(CCallback(answers.send))),
                 None if lab is None else byref(lab),
+                c_void_p(self.lend(self.hint)),
                 c_void_p(self.w.ctypes.data),
                 c_void_p(self.alpha.ctypes.data),
                 byref(result),

@@ -16,11 +16,14 @@ def solve_stated(
     settings: Settings,
     *,
     alpha0: Any = None,
+    hint: Vector | None = None,
     callback: Listener | None = None,
     cancelled: Callable[[], bool] | None = None,
     observer: Callable[[Progress, Vector], object] | None = None,
 ) -> Result:
     """As `passcode.solve`, without the warning.
+
+    `hint` is weights near the answer, the bias feature's last, which may speed up a warm start.
 
     Ctrl-C reaches only the main thread. A solve on another one can be given `cancelled`, which
     is asked ten times a second and ends it with KeyboardInterrupt. `observer` sees each
@@ -36,7 +39,7 @@ def solve_stated(
             observer(progress, call.alpha)
         return callback is not None and callback(progress)
 
-    call = Call(statement, settings, alpha0)
+    call = Call(statement, settings, alpha0, hint)
     outcome = call.run(listener, cancelled=cancelled)
     w, intercept = statement.split(call.w)
     return Result(

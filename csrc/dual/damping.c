@@ -128,6 +128,13 @@ void stop_damping(Solver *s) {
     s->damping = (Damping){.feature_share = 1, .bias_share = 1, .q = s->q};
 }
 
+void centre_on(Solver *s, const double *hint) {
+    const Damping d = s->damping;
+    if (!(s->X.vector->dot(hint, hint, d.count) / 2 <= s->first.primal)) return;
+    copy(d.centres, hint, d.count);
+    for (int64_t k = 0; k < d.count; k++) d.w[k] = hint[k] + d.shares[k] * (d.w[k] - hint[k]);
+}
+
 static void over_damped(Solver *s, RangeTask *task, void *context) {
     if (damps_all(s))
         over_weights(s, task, context);

@@ -15,6 +15,10 @@ void stop_damping(Solver *s);
 INLINE bool is_damped(const Solver *s) { return s->damping.count > 0; }
 INLINE bool damps_all(const Solver *s) { return s->damping.count == s->width; }
 
+/* Ties all the weights to a hint, unless it is too long to be near the optimum. Where damping pays,
+ * a slightly wrong alpha implies weights that predict far worse than a slightly wrong w does. */
+void centre_on(Solver *s, const double *hint);
+
 /* Ties the weights to where they are now. It comes before each sweep. */
 void recentre(Solver *s);
 

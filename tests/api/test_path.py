@@ -3,7 +3,7 @@ import pytest
 
 import passcode
 from passcode.reference.problem import Problem
-from support import X4, Y4, every_loss, sample
+from support import X4, Y4, assert_certified, every_loss, sample
 
 
 @every_loss
@@ -32,6 +32,16 @@ def test_a_path_takes_no_epoch_while_alpha_is_linear_in_C():
     X, y, _ = sample("hinge")
     results = passcode.solve_path(X, y, [1e-4, 2e-4, 3e-4, 5e-4], method="serial")
     assert [result.epochs > 0 for result in results] == [True, False, False, False]
+
+
+@pytest.mark.parametrize("bias", [None, 2.0])
+def test_a_damped_path_starts_from_the_last_weights(bias):
+    X, y, _ = sample("hinge", n=20_000, d=20, density=1)
+    results = passcode.solve_path(X, y, [4, 8, 16], bias=bias, n_threads=1)
+    start = 3 * results[1].alpha - 2 * results[0].alpha
+    unhinted = passcode.solve(X, y, C=16, bias=bias, n_threads=1, alpha0=start.clip(0, 16))
+    assert_certified(results[2], X, y, {"loss": "hinge", "C": 16, "bias": bias}, tol=1e-4)
+    assert results[2].epochs < 0.8 * unhinted.epochs
 
 
 def test_after_newtons_method_on_tall_data_the_next_start_is_cold():

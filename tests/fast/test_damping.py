@@ -5,6 +5,9 @@ import pytest
 from scipy import sparse
 
 import passcode
+from passcode.fast.settings import Settings
+from passcode.fast.solver import solve_stated
+from passcode.reference.statement import state
 from passcode.synthetic import text_like
 from support import assert_certified, every_loss, sample
 
@@ -79,3 +82,13 @@ def test_a_column_in_pieces_is_damped_like_the_whole():
     assert_certified(result, X, y, keywords, tol=1e-4)
     assert result.safeguarded == 0
     assert result.epochs < 2 * whole.epochs
+
+
+@pytest.mark.parametrize("size", [0, 0.3, 1e15, np.nan])
+def test_a_bad_hint_does_no_harm_to_the_answer(size):
+    X, y = categories()
+    start = passcode.solve(X, y, C=0.5).alpha
+    result = solve_stated(
+        state(X, y), Settings(), alpha0=start, hint=np.full(X.shape[1], size, float)
+    )
+    assert_certified(result, X, y, {"loss": "hinge"}, tol=1e-4)

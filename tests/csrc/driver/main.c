@@ -87,7 +87,8 @@ static passcode_settings settings_for(const Scenario *scenario, double tol) {
 
 /* However it ends, no thread is left and the caller has its CPUs back. */
 static passcode_error run(Example *e, const passcode_settings *settings, passcode_lab *lab) {
-    passcode_error error = passcode_run(&e->problem, settings, lab, e->w, e->alpha, &e->result);
+    passcode_error error =
+        passcode_run(&e->problem, settings, lab, NULL, e->w, e->alpha, &e->result);
     CHECK(spy.unjoined == 0 && count_cpus() == n_cpus);
     CHECK(!error == !e->result.message[0]);
     if (!error && !lab) check_certificate(e);
