@@ -21,8 +21,10 @@ class Trail:
     """Remembers enough of one problem's last answers to start it well at a larger C.
 
     α is piecewise linear in C for the losses with a kink, and nearly so for the others. So a solve
-    starts on the line through the last two answers, of which the first is α = 0 at C = 0. The last
-    weights go with it as a hint.
+    starts on the line through the last two answers, of which the first is α = 0 at C = 0.
+
+    Where rows far outnumber features, α is barely determined, and such a line would magnify what is
+    arbitrary in it. There the last α is scaled, and the last weights go with it as a hint.
     """
 
     def __init__(self) -> None:
@@ -38,11 +40,13 @@ class Trail:
         return statement.clip(alpha + reach * (alpha - older))
 
     def extend(self, statement: Statement, result: Result) -> None:
-        useful = np.isfinite(result.gap) and not _is_sooner_cold(statement, result)
-        self._points = [*self._points[-1:], (statement.C, result.alpha)] if useful else []
-        # On wide data the weights take much memory, and are seldom damped.
-        helps = useful and _is_tall(statement)
-        self.hint = statement.join(result.w, result.intercept) if helps else None
+        point = (statement.C, result.alpha)
+        if not np.isfinite(result.gap) or _is_sooner_cold(statement, result):
+            self._points, self.hint = [], None
+        elif _is_tall(statement):
+            self._points, self.hint = [point], statement.join(result.w, result.intercept)
+        else:
+            self._points = [*self._points[-1:], point]
 
 
 def _is_tall(statement: Statement) -> bool:

@@ -72,5 +72,5 @@ def test_path(benchmark, dataset, name, loss):
     options = {"loss": loss, "epsilon": 0.1 * LOSSES[loss].has_tube, "max_epochs": 10**5}
     warm = timed(lambda: passcode.solve_path(X, y, Cs, **options))
     cold = timed(lambda: [passcode.solve(X, y, C=C, **options) for C in Cs])
-    results, _ = compare(benchmark, warm, cold, rounds=ROUNDS)
+    results, _ = compare(benchmark, warm, cold, rounds=9)
     assert all(result.converged for result in results)

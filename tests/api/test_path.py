@@ -38,8 +38,8 @@ def test_a_path_takes_no_epoch_while_alpha_is_linear_in_C():
 def test_a_damped_path_starts_from_the_last_weights(bias):
     X, y, _ = sample("hinge", n=20_000, d=20, density=1)
     results = passcode.solve_path(X, y, [4, 8, 16], bias=bias, n_threads=1)
-    start = 3 * results[1].alpha - 2 * results[0].alpha
-    unhinted = passcode.solve(X, y, C=16, bias=bias, n_threads=1, alpha0=start.clip(0, 16))
+    start = 2 * results[1].alpha
+    unhinted = passcode.solve(X, y, C=16, bias=bias, n_threads=1, alpha0=start)
     assert_certified(results[2], X, y, {"loss": "hinge", "C": 16, "bias": bias}, tol=1e-4)
     assert results[2].epochs < 0.8 * unhinted.epochs
 
