@@ -15,8 +15,8 @@ from .contestants import Case, Contestant
 
 ACCURACY = 1e-3
 REPEATS = 3
-# Long enough for a peer's idle threads to stop spinning before the next run.
-PAUSE_SECONDS = 0.05
+PAUSE_SECONDS = 0.025
+MOST_PAUSES = 40
 
 
 class Judge:
@@ -42,8 +42,17 @@ class Outcome:
     trace: list[tuple[float, float]] = field(default_factory=list)
 
 
+def _wait_until_idle() -> None:
+    """OpenMP's threads spin for a while after a peer has run, and BLAS's after the judge has."""
+    for _ in range(MOST_PAUSES):
+        before = time.process_time()
+        time.sleep(PAUSE_SECONDS)
+        if time.process_time() - before < 0.002:
+            return
+
+
 def _run(contestant: Contestant, judge: Judge, setting: Any) -> tuple[float, float]:
-    time.sleep(PAUSE_SECONDS)
+    _wait_until_idle()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         seconds, w = contestant.fit(judge.case, setting)
