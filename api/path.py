@@ -23,8 +23,8 @@ class Trail:
     α is piecewise linear in C for the losses with a kink, and nearly so for the others. So a solve
     starts on the line through the last two answers, of which the first is α = 0 at C = 0.
 
-    Where rows far outnumber features, α is barely determined, and such a line would magnify what is
-    arbitrary in it. There the last α is scaled, and the last weights go with it as a hint.
+    Where rows far outnumber features, the last weights go with it as a hint. There a kink leaves α
+    barely determined, and the line would magnify what is arbitrary in it, so α is only scaled.
     """
 
     def __init__(self) -> None:
@@ -40,13 +40,13 @@ class Trail:
         return statement.clip(alpha + reach * (alpha - older))
 
     def extend(self, statement: Statement, result: Result) -> None:
-        point = (statement.C, result.alpha)
         if not np.isfinite(result.gap) or _is_sooner_cold(statement, result):
             self._points, self.hint = [], None
-        elif _is_tall(statement):
-            self._points, self.hint = [point], statement.join(result.w, result.intercept)
-        else:
-            self._points = [*self._points[-1:], point]
+            return
+        earlier = [] if _is_tall(statement) and not statement.loss.smooth else self._points[-1:]
+        self._points = [*earlier, (statement.C, result.alpha)]
+        if _is_tall(statement):
+            self.hint = statement.join(result.w, result.intercept)
 
 
 def _is_tall(statement: Statement) -> bool:
