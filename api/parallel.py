@@ -27,8 +27,7 @@ class Report(NamedTuple):
 
 # Called on the solves' own threads, one at a time. What it raises ends them all.
 Watch = Callable[[Report], object]
-# Solves a statement from the given dual variables, or from zero. It does not warn.
-# Takes the α to start from, and a hint of the weights.
+# Solves a statement from the given α or from zero, with a hint of w if any. It does not warn.
 Solve = Callable[[Statement, Vector | None, Vector | None], Result]
 
 

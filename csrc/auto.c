@@ -71,11 +71,12 @@ static void forget_task(Solver *s, Worker *worker, Range rows, void *unused) {
         if (is_movable(s, i)) s->alpha[i] = 0;
 }
 
-/* Goes on from alpha alone: the present one, the best answer's or zero, whichever has most dual. */
+/* Goes on from alpha alone: the present one, the best so far or zero, whichever has the most dual.
+ * `dual` is the present one's, or NaN if it is unknown. */
 static Certificate start_over(Solver *s, const Best *best, Plan plan, double dual) {
-    if (best->alpha && !(dual >= best->certificate.dual)) {
-        return_to_best(s, best);
-        dual = best->certificate.dual;
+    if (best->alpha && !(dual >= best->dual)) {
+        copy(s->alpha, best->alpha, s->n);
+        dual = best->dual;
     }
     if (!(dual >= 0)) over_rows(s, forget_task, NULL);
     imply_weights(s);
@@ -83,17 +84,14 @@ static Certificate start_over(Solver *s, const Best *best, Plan plan, double dua
     return adopt_plan(s, plan) ? certify(s, current_answer(s)) : (Certificate){0};
 }
 
-/* Before a method that may spoil it. A copy of w is little beside what such a method needs. */
-static void keep_warm_start(Solver *s, Best *best) {
-    if (s->settings.warm_start)
-        keep_if_better(s, best, (Certificate){s->first.primal, s->first.dual, 0});
-}
-
-/* What descent has gained is kept, in case Newton ends on something worse. It is certified anew,
- * because a repair or a loosening may have moved w. */
+/* What descent or a warm start has gained is kept, in case Newton ends on something worse. After
+ * descent it is certified anew, because a repair or a loosening may have moved w. */
 static void try_newton(Solver *s, Best *best, Plan fallback) {
     collect_weights(s, current_answer(s));
-    if (s->epochs > 0) keep_if_better(s, best, certify(s, owned(s->w)));
+    if (s->epochs > 0)
+        keep_if_better(s, best, certify(s, owned(s->w)));
+    else if (s->settings.warm_start)
+        keep_if_better(s, best, (Certificate){s->first.primal, s->first.dual, 0});
     solve_by_newton(s, best);
     if (!s->finished) conclude_descent(s, start_over(s, best, fallback, NAN));
 }
@@ -125,13 +123,10 @@ static void conclude_or_recover(Solver *s, const Best *best, Certificate c) {
 static void run_methods(Solver *s, Best *best) {
     double newton = newton_cost(s); /* it gets one turn, after which this is infinite */
     if (newton < at_most(epoch_cost(s) * expected_epochs(s), s->settings.max_epochs / 2)) {
-        keep_warm_start(s, best);
         try_newton(s, best, bold_plan(s));
         newton = INFINITY;
-    } else if (adopt_plan(s, bold_plan(s)) && damps_all(s)) {
-        keep_warm_start(s, best);
-        if (s->hint) centre_on(s, s->hint);
-    }
+    } else if (adopt_plan(s, bold_plan(s)) && damps_all(s) && s->hint)
+        centre_on(s, s->hint);
 
     passcode_progress reviewed = s->result->progress;
     while (!s->finished) {
@@ -154,9 +149,23 @@ static void run_methods(Solver *s, Best *best) {
     }
 }
 
+/* A short damped solve can leave an alpha that is worse than zero, and the next would magnify it.
+ */
+static void drop_harmful_start(Solver *s) {
+    if (!s->settings.warm_start || s->first.dual >= 0) return;
+    s->settings.warm_start = false;
+    s->hint = NULL;
+    over_rows(s, forget_task, NULL);
+    imply_weights(s);
+    judge(s, certify_given(s, owned(s->w), s->w), 1);
+}
+
 void solve_automatically(Solver *s) {
-    Best best = {0};
+    drop_harmful_start(s);
+    if (s->finished) return;
+    Best best = nothing_kept();
     run_methods(s, &best);
-    bool may_go_back = !s->error && s->result->status != PASSCODE_STOPPED;
-    if (may_go_back && best_gap(&best) < s->result->progress.gap) return_to_best(s, &best);
+    bool as_asked =
+        s->result->status == PASSCODE_CONVERGED || s->result->status == PASSCODE_STOPPED;
+    if (!s->error && !as_asked) fall_back_on_best(s, &best);
 }

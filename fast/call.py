@@ -32,7 +32,8 @@ class Call:
         alpha0: Any = None,
         hint: Vector | None = None,
     ) -> None:
-        self.statement, self.settings, self.hint = statement, settings, hint
+        self.statement, self.settings = statement, settings
+        self.hint = None if hint is None else np.asarray(hint, float).reshape(statement.n_weights)
         self.warm = alpha0 is not None
         require_memory(statement, settings)
         self.w = np.empty(statement.n_weights)

@@ -36,5 +36,5 @@ def require_memory(statement: Statement, settings: Settings) -> None:
     if needed > present:
         raise MemoryError(
             f"{statement.n_weights:,} features need at least {needed / 1e9:,.1f} GB, "
-            f"and this machine has {present / 1e9:,.1f} GB"
+            f"and this process may use {present / 1e9:,.1f} GB"
         )

@@ -18,3 +18,7 @@ def __getattr__(name: str) -> Any:
     if name == "simulate":
         return import_module(".asynchrony.run", __name__).simulate
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -148,7 +148,7 @@ static bool goes_on(Newton *newton, Best *best) {
     judge(s, c, 2 + STEP_EPOCHS);
     if (s->finished) return false;
     newton->idle_steps = keep_if_better(s, best, c) ? 0 : newton->idle_steps + 1;
-    return newton->idle_steps < MOST_IDLE_STEPS && !is_lost(newton, best_gap(best));
+    return newton->idle_steps < MOST_IDLE_STEPS && !is_lost(newton, best->least_gap);
 }
 
 void solve_by_newton(Solver *s, Best *best) {

@@ -127,6 +127,17 @@ def test_any_budget_is_kept_and_ends_on_a_true_certificate(loss, max_epochs):
     assert_certified(result, X, y, keywords)
 
 
+@pytest.mark.parametrize("max_epochs", [100, 150, 200])
+@pytest.mark.filterwarnings("ignore::passcode.ConvergenceWarning")
+def test_newton_out_of_budget_gives_its_best_weights_and_its_best_alpha(max_epochs):
+    X, y, keywords = sample("hinge", n=500, d=10)
+    X = scaled(X, 1000)
+    result = passcode.solve(X, y, tol=0, max_epochs=max_epochs, **keywords)
+    assert_certified(result, X, y, keywords)
+    assert result.primal <= min(seen.primal for seen in result.history) * (1 + 1e-12)
+    assert result.dual >= max(seen.dual for seen in result.history) * (1 - 1e-12)
+
+
 @every_loss
 @pytest.mark.filterwarnings("ignore::passcode.ConvergenceWarning")
 def test_a_tolerance_out_of_reach_does_not_spoil_the_answer(loss):

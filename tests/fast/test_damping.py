@@ -92,3 +92,16 @@ def test_a_bad_hint_does_no_harm_to_the_answer(size):
         state(X, y), Settings(), alpha0=start, hint=np.full(X.shape[1], size, float)
     )
     assert_certified(result, X, y, {"loss": "hinge"}, tol=1e-4)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+@pytest.mark.parametrize("max_epochs", [1, 3, 5])
+@pytest.mark.filterwarnings("ignore::passcode.ConvergenceWarning")
+def test_resuming_after_a_few_epochs_does_not_spoil_the_weights(loss, max_epochs):
+    X, y, _ = sample(loss, n=10_000, d=20, density=1)
+    X, keywords = X.toarray() + 1, {"loss": loss, "C": 10.0, "bias": 1.0}
+    result = cold = passcode.solve(X, y, max_epochs=max_epochs, **keywords)
+    for _ in range(3):
+        result = passcode.solve(X, y, max_epochs=max_epochs, alpha0=result.alpha, **keywords)
+        assert_certified(result, X, y, keywords)
+        assert result.primal < 2 * cold.primal
