@@ -11,8 +11,11 @@ C_FLAGS := -std=c11 -pthread -Icsrc -Wall -Wextra -Wpedantic -Wshadow -Werror
 demo: .venv/with-demo
 	$(BIN)/passcode demo $(FILE)
 
+# These need threads that really race, and so the CPUs to themselves.
+RACING := tests/fast tests/faults
 test: .venv/with-test
-	$(BIN)/pytest
+	$(BIN)/pytest -p no:benchmark --numprocesses=2 --dist=worksteal $(RACING:%=--ignore=%)
+	$(BIN)/pytest $(RACING)
 
 test-deep: .venv/with-test
 	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -m hypothesis

@@ -78,5 +78,5 @@ def test_a_containers_memory_limit_is_read(tmp_path, limit, expected):
 
 def test_a_solve_that_would_overflow_its_container_is_refused(monkeypatch):
     monkeypatch.setattr(memory, "memory_quota", lambda: 10**8)
-    with pytest.raises(MemoryError, match=r"has 0\.1 GB"):
+    with pytest.raises(MemoryError, match=r"may use 0\.1 GB"):
         passcode.solve(sparse.csr_array((2, 10**7)), [1, -1])
