@@ -100,7 +100,7 @@ class Bracket:
 
     def _offer(self, w: Vector, alpha: Vector) -> None:
         self.attained = min(self.attained, self._P(w))
-        alpha = np.clip(alpha, *self._problem.loss.domain(self._problem.C))
+        alpha = self._problem.statement.clip(alpha)
         if (dual := self._dual(alpha)) > self.dual:
             self._alpha, self.dual = alpha, dual
 
