@@ -1,5 +1,6 @@
 """Ctrl-C, and exceptions in callbacks. The C driver stops the engine at each of its polls."""
 
+import gc
 import signal
 import sys
 import time
@@ -12,6 +13,15 @@ import passcode
 from passcode.fast import call
 from passcode.fast.structs import METHODS
 from support import X4, Y4, assert_certified, sample
+
+
+@pytest.fixture(autouse=True)
+def _no_gc_callbacks():
+    """hypothesis leaves one behind, and Python drops a Ctrl-C that lands in it."""
+    callbacks = gc.callbacks.copy()
+    gc.callbacks.clear()
+    yield
+    gc.callbacks.extend(callbacks)
 
 
 def interrupt_after(seconds, work):
