@@ -41,9 +41,8 @@ def squared_norms(X: Matrix) -> Vector:
 
 def combine_squared_rows(X: Matrix, factors: Vector) -> Vector:
     """`(X * X).T @ factors`, in float64."""
-    return sum(
-        (_squared(block).T @ factors[rows] for rows, block in row_blocks(X)), np.zeros(X.shape[1])
-    )
+    parts = (_squared(block).T @ factors[rows] for rows, block in row_blocks(X))
+    return sum(parts, np.zeros((X.shape[1], *factors.shape[1:])))
 
 
 def row_blocks(

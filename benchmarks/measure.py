@@ -1,10 +1,13 @@
 """The measure: seconds to an objective within 1e-3 of the optimum, at the loosest setting."""
 
 import math
+import signal
 import statistics
 import time
 import warnings
 from bisect import bisect_left
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -75,6 +78,20 @@ class Outcome:
     seconds: float = math.inf
     setting: Any = None
     trace: list[tuple[float, float]] = field(default_factory=list)
+    was_cut_off: bool = False  # and so needs more than `seconds`
+
+
+@contextmanager
+def _within(seconds: float) -> Iterator[None]:
+    def cut_off(*_: Any) -> None:
+        raise TimeoutError
+
+    signal.signal(signal.SIGALRM, cut_off)
+    signal.setitimer(signal.ITIMER_REAL, seconds if seconds < math.inf else 0)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
 
 
 def _wait_until_idle() -> None:
@@ -86,9 +103,11 @@ def _wait_until_idle() -> None:
             return
 
 
-def _run(contestant: Contestant, judge: Judge, setting: Any) -> tuple[float, float]:
+def _run(
+    contestant: Contestant, judge: Judge, setting: Any, limit: float = math.inf
+) -> tuple[float, float]:
     _wait_until_idle()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), _within(limit):
         warnings.simplefilter("ignore")
         seconds, w = contestant.fit(judge.case, setting)
     return seconds, judge.excess(w)
@@ -106,26 +125,39 @@ def _scout_by_classes(contestant: Contestant, case: Case) -> int:
     return min(bisect_left(contestant.ladder, True, key=is_accurate), len(contestant.ladder) - 1)
 
 
-def _first_steps(contestant: Contestant, judge: Judge) -> tuple[int, int]:
+def _first_steps(contestant: Contestant, judge: Judge, limit: float) -> tuple[int, int]:
     """The rung to start from, and the stride."""
     stride = max(1, len(contestant.ladder) // 11)
     if contestant.scout:
-        return contestant.scout(judge.case, (1 + judge.accuracy) * judge.optimum), 1
+        objective = (1 + judge.accuracy) * judge.optimum
+        with _within(limit):
+            return contestant.scout(judge.case, objective), 1
     if judge.case.one_against_rest and stride > 1:
         return _scout_by_classes(contestant, judge.case), 1
     return 0, stride
 
 
-def measure(contestant: Contestant, judge: Judge, give_up_seconds: float = math.inf) -> Outcome:
+def measure(
+    contestant: Contestant, judge: Judge, give_up_seconds: float = math.inf, limit: float = math.inf
+) -> Outcome:
+    """A run that outlasts `limit` is cut off, and no tighter setting is tried."""
+    try:
+        return _climb(contestant, judge, give_up_seconds, limit)
+    except TimeoutError:
+        return Outcome(limit, was_cut_off=True)
+
+
+def _climb(contestant: Contestant, judge: Judge, give_up_seconds: float, limit: float) -> Outcome:
     """Climbs the ladder until every repeat is accurate enough, or a run has become too slow.
 
     A long ladder is climbed in strides, and rung by rung from the last stride that fell short.
     """
     ladder, accuracy, traces = contestant.ladder, judge.accuracy, {}
-    rung, stride = _first_steps(contestant, judge)
+    rung, stride = _first_steps(contestant, judge, limit)
     outcome = Outcome()
     while rung < len(ladder):
-        runs = [_run(contestant, judge, ladder[rung])]
+        # A stride may pass rungs that would do, so it proves nothing by being slow.
+        runs = [_run(contestant, judge, ladder[rung], limit if stride == 1 else math.inf)]
         if runs[0][1] <= accuracy and stride > 1:
             rung, stride = max(0, rung - stride + 1), 1
             continue
@@ -135,6 +167,8 @@ def measure(contestant: Contestant, judge: Judge, give_up_seconds: float = math.
         if runs[-1][1] <= accuracy:
             outcome.seconds, outcome.setting = traces[rung][0], ladder[rung]
             break
+        if runs[-1][0] > limit:
+            raise TimeoutError
         if min(seconds for seconds, _ in list(traces.values())[-2:]) > give_up_seconds:
             break
         rung += stride

@@ -17,7 +17,7 @@ from rich.table import Table
 from passcode.compare.machine import describe_machine
 from passcode.fast.settings import available_cpus
 
-from .cases import LOSSES, SUITES, Case, Entry
+from .cases import LOSSES, MODELS, SUITES, Case, Entry
 from .contestants import PACKAGES, missing_peers, ours, peers
 from .data import GENERATED, STAND_INS, Data, read
 from .measure import ACCURACY, GapJudge, Judge, Outcome, measure
@@ -65,22 +65,28 @@ def paper_entries(options: argparse.Namespace) -> Iterator[Entry]:
 
 def entries(suite: str, options: argparse.Namespace) -> Iterator[Entry]:
     for entry in SUITES.get(suite) or paper_entries(options):
-        if entry.data in (options.sets or [entry.data]):
+        if entry.data in (options.sets or [entry.data]) and entry.model in (
+            options.models or MODELS
+        ):
             yield entry
 
 
-def run_heat(case: Case, gap: float | None, packages: Sequence[str]) -> Heat:
-    judge, heat, best = GapJudge(case, gap) if gap else Judge(case), {}, math.inf
-    for peer in peers(case, packages):
-        heat[peer.name] = measure(peer, judge, give_up_seconds=PATIENCE * best)
-        best = min(best, heat[peer.name].seconds)
+def run_heat(
+    case: Case, gap: float | None, packages: Sequence[str], most: float = math.inf
+) -> Heat:
+    """A peer is cut off at `most` times the time of `auto`."""
     if gap:
         entered = (ours("auto", ladder=[gap * factor for factor in (10, 3, 1, 0.5, 0.1)]),)
     elif case.n_classes > 2:
         entered = OURS[:2]
     else:
         entered = OURS[:-1] if case.fit_intercept else OURS  # serial does not take it
-    return heat | {contestant.name: measure(contestant, judge) for contestant in entered}
+    judge, best = GapJudge(case, gap) if gap else Judge(case), math.inf
+    heat = {contestant.name: measure(contestant, judge) for contestant in entered}
+    for peer in peers(case, packages):
+        heat[peer.name] = measure(peer, judge, PATIENCE * best, most * heat["auto"].seconds)
+        best = min(best, heat[peer.name].seconds)
+    return heat
 
 
 def fastest_peer(heat: Heat) -> str:
@@ -94,6 +100,11 @@ def ratio(heat: Heat) -> float:
     return heat[fastest_peer(heat)].seconds / heat["auto"].seconds
 
 
+def verdict(heat: Heat) -> str:
+    bound = "over " * heat[fastest_peer(heat)].was_cut_off
+    return f"{bound}{ratio(heat):.1f}" + ("" if ratio(heat) >= 1 else " (lost)")
+
+
 def table(heats: dict[str, Heat]) -> Table:
     entered = [each.name for each in OURS if all(each.name in heat for heat in heats.values())]
     columns = ["Case", "Fastest peer", "peer", "peer ÷ auto", *entered]
@@ -101,8 +112,7 @@ def table(heats: dict[str, Heat]) -> Table:
     for case, heat in heats.items():
         peer = fastest_peer(heat)
         times = [f"{1e3 * heat[name].seconds:.1f}" for name in (peer, *entered)]
-        verdict = f"{ratio(heat):.1f}" + ("" if ratio(heat) >= 1 else " (lost)")
-        result.add_row(case, peer, times[0], verdict, *times[1:])
+        result.add_row(case, peer, times[0], verdict(heat), *times[1:])
     return result
 
 
@@ -120,7 +130,7 @@ def draw(heats: dict[str, Heat], path: Path) -> None:
         axes.set_ylabel("Objective / optimum − 1, or gap")
         axes.tick_params(which="minor", labelbottom=False)
         axes.axhline(ACCURACY, color="0.8", linewidth=1)
-        for name in filter(heat.__contains__, shown):
+        for name in (name for name in shown if name in heat and heat[name].trace):
             seconds, excess = np.transpose(heat[name].trace)
             style = ("k*-", 9) if name == "auto" else (f"C{shown.index(name)}.-", 4)
             excess = excess.clip(min=ACCURACY / 70)
@@ -162,6 +172,7 @@ def main(arguments: list[str] | None = None) -> None:
         help="default: all but classes, which takes an hour or more",
     )
     add("--sets", nargs="+", metavar="NAME", help="default: all")
+    add("--models", nargs="+", choices=MODELS, metavar="NAME", help="default: all")
     add("--losses", nargs="+", choices=LOSSES, default=LOSSES, help="of the paper's suite")
     add("--intercept", action="store_true", help="a free one in that suite, but for hinge")
     add(
@@ -173,6 +184,7 @@ def main(arguments: list[str] | None = None) -> None:
         help="in the paper's suite; default: 1",
     )
     add("--peers", nargs="+", choices=PACKAGES, default=PACKAGES, help="default: all")
+    add("--cut-off", type=float, default=math.inf, help="stop a peer at this many times our time")
     add("--threads", type=int, default=available_cpus())
     add("--out", type=Path, default=Path("build/race"), help="for race.png and race.csv")
     options = parser.parse_args(arguments)
@@ -185,8 +197,8 @@ def main(arguments: list[str] | None = None) -> None:
         for entry in entries(suite, options):
             case = entry.case(*load(options.folder, entry.data), options.threads)
             packages = ["sklearn"] if suite == "classes" else options.peers
-            heat = heats[entry.title] = run_heat(case, entry.gap, packages)
-            print(f"{entry.title}: {ratio(heat):.1f} × {fastest_peer(heat)}", file=sys.stderr)
+            heat = heats[entry.title] = run_heat(case, entry.gap, packages, options.cut_off)
+            print(f"{entry.title}: {verdict(heat)} × {fastest_peer(heat)}", file=sys.stderr)
             save(everything := everything | heats, options.out)
         if heats:
             report(heats, options.threads)

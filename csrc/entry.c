@@ -2,6 +2,7 @@
 #include "auto/auto.h"
 #include "call.h"
 #include "linalg/algebra.h"
+#include "linalg/normal.h"
 #include "model/start.h"
 
 static void solve_as_named(const Solve *s, const Call *call, Certificate first) {
@@ -91,6 +92,30 @@ PASSCODE_API passcode_error passcode_fit_locally(const passcode_task *task,
                                                  const passcode_settings *settings,
                                                  passcode_answer *answer, const Extras *extras) {
     return run_call(task, settings, answer, extras, (Driver){fit_locally, NULL});
+}
+
+static void form_hessian(const Call *call, void *context) {
+    const Solve *s = &call->solve;
+    const Problem *p = s->problem;
+    Arena arena = empty_arena(s->failure);
+    Normal normal = reserve_normal(s->workers, &arena, p->X, NULL, false, INFINITY);
+    if (!failed(s))
+        sum_over_rows(&normal, call->task.sample_weight,
+                      call->tuning.primal.interior.tiled_share * (double)p->n_weights);
+    double *H = context;
+    for (int64_t i = 0, d = p->n_weights; i < d && !failed(s); i++)
+        for (int64_t j = i; j < d; j++)
+            H[i * d + j] = H[j * d + i] = normal.sum.entries[i * normal.sum.pitch + j];
+    release(arena);
+}
+
+/* Sets the square matrix to X'DX, where D is the task's sample_weight: one machine's share of a
+ * distributed Newton step. */
+PASSCODE_API passcode_error passcode_gram(const passcode_task *task,
+                                          const passcode_settings *settings,
+                                          passcode_answer *answer, const Extras *extras,
+                                          double *square) {
+    return run_call(task, settings, answer, extras, (Driver){form_hessian, square});
 }
 
 PASSCODE_API bool passcode_is_tall(double movable_rows, double weights) {

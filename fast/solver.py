@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from passcode.reference.arrays import Vector
+from passcode.reference.arrays import Matrix, Vector, as_matrix
 from passcode.reference.result import Progress, Result, Stage, Status, with_cause
-from passcode.reference.statement import Statement
+from passcode.reference.statement import Objective, Statement
 
 from .call import Call
 from .data import Data
@@ -90,6 +90,18 @@ def solve_locally(
     call = Call(statement, Settings(n_threads=n_threads, seed=seed, pin_threads=False), alpha, w)
     call.run("passcode_fit_locally")
     return call.alpha, call.w
+
+
+def gram(X: Matrix, constant: float | None, D: Vector, n_threads: int) -> Vector:
+    """XᵀDX in float64, with the constant appended to each row. D must not be negative."""
+    X, order = as_matrix(X), X.shape[1] + (constant is not None)
+    if not (order and D.any() and np.isfinite(D).all()):
+        return np.full((order, order), 0 * D.sum())
+    rows = Objective.of("squared_error", bias=constant).over_part(X, np.zeros(len(D)), D)
+    square = np.zeros((order, order))
+    call = Call(rows, Settings(n_threads=n_threads, pin_threads=False))
+    call.run("passcode_gram", c_double.from_buffer(square.data))
+    return square
 
 
 def is_tall(statement: Statement) -> bool:

@@ -14,7 +14,6 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from .arrays import Vector, row_runs
 from .dyadic import Dyadic, products
@@ -58,9 +57,11 @@ class Sizes(NamedTuple):
 
 def _row_sizes(statement: Statement) -> tuple[int, Vector, Vector]:
     """The terms, and each row's k and q, but for the constant's part of q."""
-    terms = len(statement.y)
+    X, terms = statement.X, len(statement.y)
+    if isinstance(X, np.ndarray):
+        return terms, np.count_nonzero(X, axis=1) + 2.0, np.einsum("ij,ij->i", X, X, dtype=float)
     k, q = np.empty(terms), np.empty(terms)
-    for rows, run in row_runs(statement.X):
+    for rows, run in row_runs(X):
         k[rows], stored = np.diff(run.indptr) + 2.0, run.nnz
         np.abs(run.data, out=run.data)
         run.sum_duplicates()
@@ -201,18 +202,25 @@ def imbalance(statement: Statement, alpha: Vector) -> float:
     Those are the heavier side for a free intercept, or with K classes each row's negative ones.
     """
     if statement.loss.multiclass:
-        return UNIT * (2 * statement.n_outputs + 4)
+        return row_imbalance(statement.n_outputs)
     if not statement.fit_intercept or statement.loss.one_class:
         return 0.0
-    _, light, heavy = sides(statement, alpha)
-    return 1.01 * (1 - light / heavy) + UNIT * (2 * DEPTH + 3) if heavy else 0.0
+    return side_imbalance(sides(statement, alpha))
 
 
-def sides(statement: Statement, alpha: Vector) -> tuple[NDArray[np.bool_], float, float]:
-    """The sign of sα puts each row on a side: the heavier one's rows, and Σ|α| on each."""
+def row_imbalance(n_classes: int) -> float:
+    return UNIT * (2 * n_classes + 4)
+
+
+def side_imbalance(weights: list[float], depth: int = DEPTH) -> float:
+    light, heavy = sorted(weights)
+    return 1.01 * (1 - light / heavy) + UNIT * (2 * depth + 3) if heavy else 0.0
+
+
+def sides(statement: Statement, alpha: Vector) -> list[float]:
+    """The sign of sα puts each row on a side: Σ|α| on the positive one, and on the negative."""
     signed = statement.signs() * alpha
-    up, down = total(np.maximum(signed, 0.0), np.maximum(-signed, 0.0))
-    return (signed > 0, down, up) if up > down else (signed < 0, up, down)
+    return total(np.maximum(signed, 0.0), np.maximum(-signed, 0.0))
 
 
 def rough_bounds(

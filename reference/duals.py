@@ -4,6 +4,7 @@ Nothing here has to be trusted: the certificate measures what is left, and allow
 """
 
 import numpy as np
+from scipy import sparse
 
 from .arrays import Vector
 from .certificate import sides
@@ -20,12 +21,24 @@ def balanced(statement: Statement, alpha: Vector) -> Vector:
         return alpha.copy()
     if statement.loss.one_class:
         return _filled(alpha, statement.costs(), statement.alpha_total())
+    return rebalanced(statement, alpha, flows_of(statement, alpha))
+
+
+def flows_of(statement: Statement, alpha: Vector) -> Vector:
+    """What each class gives to each other, or the two `sides`. Those of blocks of rows add up."""
+    if not statement.loss.multiclass:
+        return np.array(sides(statement, alpha))
+    members = sparse.eye(statement.n_outputs, format="csr")[statement.y.astype(np.intp)]
+    return members.T @ np.maximum(-alpha, 0.0)
+
+
+def rebalanced(statement: Statement, alpha: Vector, flows: Vector) -> Vector:
+    """For some rows of those whose `flows` these are."""
     if statement.loss.multiclass:
-        labels, flows = statement.y.astype(np.intp), np.zeros(2 * statement.classes)
-        np.add.at(flows, labels, np.maximum(-alpha, 0.0))
-        return statement.clip(alpha * _steady_state(flows)[labels, None])
-    heavier, light, heavy = sides(statement, alpha)
-    return np.where(heavier, alpha * (light / heavy if heavy else 1.0), alpha)
+        return statement.clip(alpha * _steady_state(flows)[statement.y.astype(np.intp), None])
+    up, down = flows
+    is_heavier = statement.signs() * alpha * (1 if up > down else -1) > 0
+    return np.where(is_heavier, alpha * (flows.min() / (flows.max() or 1.0)), alpha)
 
 
 def _filled(alpha: Vector, C: Vector, wanted: float) -> Vector:

@@ -87,6 +87,12 @@ def products(
         yield rows, z * signs, w_bar
 
 
+def exact_w_bar(statement: Statement, alpha: Vector) -> Dyadic:
+    no_weights = np.zeros((statement.X.shape[1], *statement.classes))
+    parts = products(statement, no_weights, 0.0, Dyadic.of(alpha))
+    return sum((part for _, _, part in parts), Dyadic.of(0.0))
+
+
 def _quotient(integer: int, scale: int) -> float:
     try:
         return integer / scale

@@ -30,7 +30,7 @@ from .certificate import (
     sharp_bounds,
 )
 from .duals import balanced
-from .dyadic import Dyadic, products
+from .dyadic import Dyadic, exact_w_bar
 from .result import Certificate, Status
 from .statement import Statement, state
 
@@ -161,8 +161,7 @@ class Problem:
         statement, (coefficients, own) = self.statement, self.statement.split(w)
         intercept = own if intercept is None else intercept
         if self.loss.multiclass or self.loss.one_class:
-            parts = products(statement, coefficients, intercept, Dyadic.of(alpha))
-            return self.rough(w, alpha, sum((part for _, _, part in parts), Dyadic.of(0.0)))
+            return self.rough(w, alpha, exact_w_bar(statement, alpha))
         sums = SharpSums.of(statement, coefficients, intercept, alpha)
         if not self.penalty.is_plain:
             return ZERO if sums.prove_zero(statement, w) else self.rough(w, alpha, sums.w_bar)

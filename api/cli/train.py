@@ -114,8 +114,8 @@ def _parse(arguments: Sequence[str]) -> argparse.Namespace:
         "from -c if given; in regression also the best tube, up to -p if given",
     )
     options = parser.parse_intermixed_args(split_weight_flags(arguments))
-    if options.method != "auto" or options.cluster is not None:
-        other = f"--method {options.method}" if options.cluster is None else "--cluster"
+    if options.method != "auto":
+        other = f"--method {options.method}"
         if options.free_bias:
             raise ValueError(f"{other} must penalise the bias: leave that out, or -R")
         for flag in [options.solver.flag] * (not options.solver.is_plain) + smooth_only_flags(

@@ -1,206 +1,226 @@
-"""Gives every worker a block of rows that is a fair sample of them all.
+"""Keeps the rows spread evenly over whichever workers there are, and puts questions to them.
 
-Blocks that differ, as those of a file sorted by label do, would need many times the rounds.
+A worker's rows are its *block*. They lie in segments of a bounded size, each a key of its own, so
+that Dask can spill one without the others.
 """
 
 import math
-from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, TypeVar
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import Any, TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
 
-from passcode.distributed.cluster import Cluster, Future, WorkerLost, same
-from passcode.distributed.segments import Segment, as_block, join
-from passcode.distributed.sources import Labels, Pieces
-from passcode.fast.memory import memory_limit
-from passcode.reference.arrays import Vector
-from passcode.rows import margins
+from passcode.distributed import dealing
+from passcode.distributed.cluster import Cluster, Future, Worker, WorkerLost
+from passcode.distributed.pieces import Pieces
+from passcode.distributed.questions import Round, add
+from passcode.distributed.segments import Segment, join
 
 T = TypeVar("T")
 
-# Rows are dealt in waves of about this much per worker, which bounds the memory that it takes.
-WAVE_BYTES = 2**27
-# Rows stay where they were read only if no worker would have more than this times its share.
-_MOST_LOAD = 1.35
-# Blocks differ if a mean of theirs is this many standard errors from that of all rows.
-_MOST_ERRORS = 5
+# A segment has about this many bytes, or more for each feature, but a small share of a worker's.
+SEGMENT_BYTES, _BYTES_PER_FEATURE, _MEMORY_SHARE = 2**26, 64, 1 / 16
+# Segments are cut finer if a worker would have more than this times its share.
+_MOST_LOAD, _PARTS_PER_WORKER = 1.25, 4
 _MOST_LOSSES = 4
-# The client holds about this many vectors of weights during a round.
-_VECTORS = 12
+# Between two looks for new workers. Moving rows must not crowd out the rounds.
+_LEAST_ROUNDS, _LEAST_SECONDS = 4, 1.0
 
 
-class Tally(NamedTuple):
-    """Of one class: its first row, its number of rows, and their total weight."""
+class _WorkersChanged(Exception):
+    pass
 
-    first_row: int
+
+@dataclass
+class Held:
+    """A segment on a worker, with its duals for each problem."""
+
+    segment: Future
     n_rows: int
-    weight: float
+    n_bytes: float
+    home: str | None = None
+    state: Future = None
 
 
 class Layout:
-    """The input on a cluster: `blocks[k]` is a future of the Block that `homes[k]` holds.
+    """`read` has the workers read the input. It is called again if Dask cannot recover the rows."""
 
-    It takes the futures out of `pieces`, so that each is freed once its rows have moved.
-    """
+    def __init__(self, cluster: Cluster, read: Callable[[Cluster], Pieces]) -> None:
+        self.cluster, self._read = cluster, read
+        self.held: list[Held] = []
+        self._workers: dict[str, Worker] = {}
+        self._rounds, self._is_mixed = 0, False
+        self._next_look = 0, 0.0  # for new workers: the round and the time
+        self.persevere(lambda: None)
 
-    def __init__(self, cluster: Cluster, pieces: Pieces, labels: Labels, seed: int) -> None:
-        self.cluster, self.shape = cluster, pieces.shape
-        segments = pieces.segments
-        _require_room(self.shape[1])
-        sketches: list[_Sketch] = cluster.ask(_Sketch.of, segments, labels.classes)
-        if not any(sketch.weight for sketch in sketches):
-            raise ValueError("sample_weight is zero for every row")
-        self.classes = _merged([sketch.classes for sketch in sketches])
+    @property
+    def blocks(self) -> dict[str, list[Held]]:
+        blocks = {home: [h for h in self.held if h.home == home] for home in self._workers}
+        return {home: block for home, block in blocks.items() if block}
 
-        self.threads = cluster.workers()
-        self.homes = list(self.threads)[: self.shape[0]]
-        sizes = [sketch.n_bytes for sketch in sketches]
-        n_waves = math.ceil(sum(sizes) / len(self.homes) / WAVE_BYTES)
-        shares = _shares(sizes, cluster.homes(segments), self.homes)
-        self.dealt = n_waves == 1 or not _can_stay(sketches, shares, self.shape[1])
-        if self.dealt:
-            groups = self._deal(segments, min(n_waves, len(sizes) // len(self.homes) or 1), seed)
-        else:
-            groups = [[segments[index] for index in share] for share in shares]
-        self.blocks = [
-            cluster.submit(home, as_block, *group)
-            for home, group in zip(self.homes, groups, strict=True)
-        ]
-        segments.clear()
-        cluster.wait(self.blocks)
+    @property
+    def n_threads(self) -> int:
+        return sum(self._workers[home].threads for home in self.blocks)
+
+    @property
+    def least_memory(self) -> float:
+        return min(worker.memory for worker in self._workers.values())
 
     def close(self) -> None:
         """Frees the rows now. An error's traceback could keep them on the workers for long."""
-        for block in self.blocks:
-            block.release()
+        for held in self.held:
+            held.segment.release()
+        self.held = []
 
-    def each(self, function: Any, *columns: Sequence[Any], shared: Sequence[Any] = ()) -> list[Any]:
-        """Futures of `function(block, its item of each column, *shared)`, where the blocks are."""
-        rows = zip(self.homes, self.blocks, *columns, strict=True)
-        return [self.cluster.submit(home, function, *items, *shared) for home, *items in rows]
+    def forget_duals(self) -> None:
+        for held in self.held:
+            held.state = None
+
+    def ask(self, questions: Round) -> dict[int, Any]:
+        """The sums for each problem. The duals change only if all of them arrive."""
+        cluster, blocks = self.cluster, self.blocks
+        message, states, totals = cluster.send(questions), [], []
+        random = np.random.default_rng(self._rounds)
+        for home, block in blocks.items():
+            so_far, threads = None, self._workers[home].threads
+            # In a fixed order, a sweep's first segment would always take the brunt of its start,
+            # and a worker that spills would never find the next one in memory.
+            for place, index in enumerate(random.permutation(len(block)), 1):
+                held, is_last = block[index], place == len(block)
+                given = message, held.segment, held.state, so_far, is_last, threads
+                state, so_far = cluster.unpack(home, cluster.submit(home, Round.follow, *given), 2)
+                states.append((held, state))
+            totals.append(so_far)
+        answers = cluster.total(add, totals, list(blocks))
+        cluster.wait([state for _, state in states])
+        for held, state in states:
+            held.state = state
+        self._rounds += 1
+        return answers
+
+    def look_for_workers(self) -> None:
+        """Starts the attempt of `persevere` anew if some have joined or left."""
+        rounds, seconds = self._next_look
+        if self._rounds >= rounds and time.monotonic() >= seconds:
+            self._next_look = rounds, time.monotonic() + _LEAST_SECONDS
+            if self.cluster.workers().keys() != self._workers.keys():
+                raise _WorkersChanged
 
     def persevere(self, attempt: Callable[[], T], progress: Callable[[], int] = int) -> T:
         """Attempts again after each lost worker, until several in a row leave `progress` stuck."""
-        losses, reached = 0, progress()
+        losses, reached, is_sound = 0, progress(), bool(self.held)
         while True:
             try:
-                if losses:
+                if not is_sound:
                     self._mend()
                 return attempt()
+            except _WorkersChanged:
+                pass
             except WorkerLost:
                 losses, reached = losses + 1 if progress() == reached else 1, progress()
                 if losses > _MOST_LOSSES:
                     raise
+            is_sound = False
+
+    def mix(self, seed: int) -> None:
+        """Makes each block a fair sample of the rows. Segments that are dealt lose their duals."""
+        if self._is_mixed:
+            return
+        homes, segments = list(self.blocks), [held.segment for held in self.held]
+        if len(segments) <= len(homes) or not dealing.are_alike(self.cluster, segments):
+            self.held = []
+            dealt = dealing.deal(self.cluster, segments, homes, seed)
+            self.held = [Held(*each) for each in dealt]
+        self._is_mixed = True
 
     def _mend(self) -> None:
-        """Waits while Dask reads lost blocks again, then moves them to workers that have none."""
-        holders = self.cluster.homes(self.blocks)
-        self.threads = self.cluster.workers()
-        load = Counter(home for home in self.homes if home in self.threads)
-        for k, home in enumerate(self.homes):
-            if home not in self.threads:
-                best = min(self.threads, key=lambda worker: (load[worker], worker != holders[k]))
-                self.homes[k], self.blocks[k] = (
-                    best,
-                    self.cluster.submit(best, same, self.blocks[k]),
-                )
-                load[best] += 1
+        """If this fails, no segments are left, and so the next try reads the input again."""
+        held, self.held = self.held, []
+        if not held:
+            pieces = self._read(self.cluster)
+            self.input, self._is_mixed = pieces.input, False
+            held = [Held(*piece) for piece in pieces.segments]
+            del pieces
+        self.cluster.wait([each.segment for each in held])
+        began, self._workers = time.monotonic(), self.cluster.workers()
+        if not self._workers:
+            raise WorkerLost("every worker has gone")
+        self._locate(held)
+        held = self._spread(held)
+        self.cluster.wait([each.segment for each in held])
+        pause = max(_LEAST_SECONDS, _LEAST_ROUNDS * (time.monotonic() - began))
+        self.held, self._next_look = held, (self._rounds + _LEAST_ROUNDS, began + pause)
 
-    def _deal(self, segments: list[Future], n_waves: int, seed: int) -> list[list[Future]]:
-        """Each wave takes pieces from all over the input, and gives each worker one segment."""
-        cluster, count = self.cluster, len(self.homes)
-        groups: list[list[Future]] = [[] for _ in self.homes]
-        for wave in range(n_waves):
-            indices = range(wave, len(segments), n_waves)
-            parts = []
-            for index, holder in zip(indices, cluster.homes(segments[wave::n_waves]), strict=True):
-                hands = cluster.submit(holder, Segment.deal, segments[index], count, (seed, index))
-                parts.append(cluster.unpack(holder, hands, count))
-                segments[index] = None
-            for k, home in enumerate(self.homes):
-                groups[k].append(cluster.submit(home, join, *(hand[k] for hand in parts)))
-            del hands, parts
-            cluster.wait([group[-1] for group in groups])
-        return groups
+    def _locate(self, held: list[Held]) -> None:
+        for each, home in zip(held, self.cluster.holders([h.segment for h in held]), strict=True):
+            each.home = home
+        stateful = [each for each in held if each.state is not None]
+        for each, at in zip(
+            stateful, self.cluster.holders([h.state for h in stateful]), strict=True
+        ):
+            each.state = each.state if at else None
 
+    def _spread(self, held: list[Held]) -> list[Held]:
+        """Cuts large segments, moves few, and joins small ones. Only the first and last lose α."""
+        homes, share = list(self._workers), sum(h.n_bytes for h in held) / len(self._workers)
+        size: float = max(SEGMENT_BYTES, _BYTES_PER_FEATURE * self.input.shape[1])
+        size = min(size, _MEMORY_SHARE * self.least_memory)
+        held = self._cut(held, size)
+        if max(sum(h.n_bytes for h in own) for own in _shares(held, homes)) > _MOST_LOAD * share:
+            held = self._cut(held, share / _PARTS_PER_WORKER)
+        shares = zip(homes, _shares(held, homes), strict=True)
+        return [self._joined(run, home) for home, own in shares for run in _runs(own, size)]
 
-def _require_room(n_features: int) -> None:
-    """A tiny input can ask for a huge model. Says so, before the system would kill a process."""
-    if (needed := 8 * _VECTORS * n_features) > (present := memory_limit()):
-        raise MemoryError(
-            f"{n_features:,} features need about {needed / 1e9:,.1f} GB on the client and on each "
-            f"worker, and this machine has {present / 1e9:,.1f} GB"
-        )
+    def _cut(self, held: list[Held], size: float) -> list[Held]:
+        def parts(whole: Held) -> Iterator[Held]:
+            count = min(round(whole.n_bytes / size), whole.n_rows)
+            if count <= 1:
+                yield whole
+                return
+            for ends in pairwise(whole.n_rows * k // count for k in range(count + 1)):
+                part = self.cluster.submit(whole.home, Segment.take, whole.segment, range(*ends))
+                yield Held(part, ends[1] - ends[0], whole.n_bytes / count, whole.home)
 
+        return [part for whole in held for part in parts(whole)]
 
-class _Sketch(NamedTuple):
-    n_rows: int
-    n_bytes: int
-    weight: float
-    classes: dict[Any, Tally]
-    sums: Vector  # of y, or of 0 for classes, and of a random projection of the rows
-    squares: Vector
-
-    @classmethod
-    def of(cls, segment: Segment, has_classes: bool) -> "_Sketch":
-        X, y, weights = segment.X, segment.y, segment.weights
-        direction = np.random.default_rng(0).normal(size=X.shape[1])
-        traits = np.array([np.zeros(len(y)) if has_classes else y, margins(X, direction)])
-        classes = _tallies(y, weights, segment.rows) if has_classes else {}
-        with np.errstate(over="ignore"):
-            moments = traits.sum(axis=1), (traits * traits).sum(axis=1)
-        return cls(len(y), segment.__sizeof__(), weights.sum(), classes, *moments)
-
-
-def _tallies(y: NDArray[Any], weights: Vector, rows: NDArray[np.int64]) -> dict[Any, Tally]:
-    labels, firsts, codes = np.unique(y, return_index=True, return_inverse=True)
-    columns = rows[firsts], np.bincount(codes), np.bincount(codes, weights)
-    return dict(zip(labels.tolist(), map(Tally, *(c.tolist() for c in columns)), strict=True))
+    def _joined(self, run: list[Held], home: str) -> Held:
+        if len(run) == 1 and run[0].home == home:
+            return run[0]
+        segment = self.cluster.submit(home, join, *(held.segment for held in run))
+        if len(run) == 1:
+            return replace(run[0], segment=segment, home=home)
+        return Held(segment, sum(h.n_rows for h in run), sum(h.n_bytes for h in run), home)
 
 
-def _merged(parts: Sequence[dict[Any, Tally]]) -> dict[Any, Tally]:
-    """In the order in which the classes first occur."""
-    merged: dict[Any, Tally] = {}
-    for label, new in sorted((item for part in parts for item in part.items()), key=lambda i: i[1]):
-        old = merged.get(label, Tally(new.first_row, 0, 0.0))
-        merged[label] = Tally(old.first_row, old.n_rows + new.n_rows, old.weight + new.weight)
-    return merged
-
-
-def _shares(sizes: list[int], holders: list[str | None], homes: list[str]) -> list[list[int]]:
-    """Each worker's pieces: those it has, up to its share, then those that others can spare."""
-    shares: dict[str, list[int]] = {home: [] for home in homes}
-    loads, spare = dict.fromkeys(homes, 0), []
-    for index, (size, holder) in enumerate(zip(sizes, holders, strict=True)):
-        if holder in loads and loads[holder] + size / 2 <= sum(sizes) / len(homes):
-            shares[holder].append(index)
-            loads[holder] += size
+def _shares(held: list[Held], homes: list[str]) -> list[list[Held]]:
+    """Each worker's segments: those it has, up to its share, then those that others can spare."""
+    shares: dict[str | None, list[Held]] = {home: [] for home in homes}
+    loads, spare = dict.fromkeys(shares, 0.0), []
+    share = sum(each.n_bytes for each in held) / len(homes)
+    for each in held:
+        if loads.get(each.home, math.inf) + each.n_bytes / 2 <= share:
+            shares[each.home].append(each)
+            loads[each.home] += each.n_bytes
         else:
-            spare.append(index)
-    for index in spare:
+            spare.append(each)
+    for each in spare:
         lightest = min(loads, key=loads.__getitem__)
-        shares[lightest].append(index)
-        loads[lightest] += sizes[index]
+        shares[lightest].append(each)
+        loads[lightest] += each.n_bytes
     return list(shares.values())
 
 
-def _can_stay(sketches: list[_Sketch], shares: list[list[int]], n_features: int) -> bool:
-    """Whether these shares are even, and the pieces alike, and large enough to sweep one by one."""
-    sizes = np.array([sketch.n_bytes for sketch in sketches])
-    even = max(sizes[share].sum() for share in shares) <= _MOST_LOAD * sizes.sum() / len(shares)
-    large = sizes.mean() >= min(64 * n_features, WAVE_BYTES / 2)
-
-    labels = list({label for sketch in sketches for label in sketch.classes})
-    absent, counts = Tally(0, 0, 0.0), np.array([[sketch.n_rows] for sketch in sketches])
-    members = [
-        [sketch.classes.get(label, absent).n_rows for label in labels] for sketch in sketches
-    ]
-    sums = np.hstack([[sketch.sums for sketch in sketches], members])
-    squares = np.hstack([[sketch.squares for sketch in sketches], members])
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean, mean_square = sums.sum(axis=0) / counts.sum(), squares.sum(axis=0) / counts.sum()
-        variance = mean_square * (1 + 1e-9) - mean * mean
-        alike = (sums / counts - mean) ** 2 <= _MOST_ERRORS**2 * variance / counts
-    return bool(even and large and alike.all())
+def _runs(held: list[Held], size: float) -> list[list[Held]]:
+    """Neighbours that together have no more than `size` bytes."""
+    runs: list[list[Held]] = []
+    room = 0.0
+    for each in held:
+        if each.n_bytes > room:
+            runs.append([])
+            room = size
+        runs[-1].append(each)
+        room -= each.n_bytes
+    return runs

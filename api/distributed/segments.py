@@ -1,36 +1,41 @@
-"""The rows as workers hold them. A worker's block is a list of segments."""
+"""The rows as workers hold them, and the problems that can be posed on them."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy import sparse
 
-from passcode.fitting.multiclass import Target, one_vs_rest
+from passcode.fitting.multiclass import Target
 from passcode.reference.arrays import Matrix, Vector
 from passcode.reference.statement import Objective, Statement
 
 
-@dataclass(frozen=True, eq=False)
-class Relabelling:
-    """Makes two classes of many: `target` has a sign and a weight for each of `classes`, sorted."""
+class Aim(NamedTuple):
+    """One problem over a cluster's rows."""
 
-    classes: NDArray[Any]
-    target: Target
+    statement: Statement  # over no rows
+    column: int | None = None  # of a y that has several
+    by_class: Target | None = None  # a label and a weight for each class, if y holds classes
 
     @classmethod
-    def per_class(cls, classes: NDArray[Any], class_weight: Vector) -> list["Relabelling"]:
-        """Those of `one_vs_rest`."""
-        ascending = np.sort(classes)
-        targets = one_vs_rest(ascending, classes, class_weight=class_weight)
-        return [cls(ascending, target) for target in targets]
+    def of(
+        cls,
+        objective: Objective,
+        n_features: int,
+        column: int | None = None,
+        by_class: Target | None = None,
+    ) -> "Aim":
+        statement = objective.over_part(np.empty((0, n_features)), np.empty(0), None)
+        if objective.loss.multiclass and by_class is not None:
+            statement = replace(statement, n_outputs=int(by_class.y.max()) + 1)
+        return cls(statement, column, by_class)
 
 
 @dataclass(frozen=True, eq=False)
 class Segment:
-    """Checked rows. `rows` has their numbers in the input, ascending, and `y` may hold classes."""
+    """Checked rows, and their numbers in the input. Classes are held as their ranks."""
 
     X: Matrix
     y: NDArray[Any]
@@ -48,32 +53,27 @@ class Segment:
     def weights(self) -> Vector:
         return np.ones(len(self.y)) if self.sample_weight is None else self.sample_weight
 
-    def under(self, objective: Objective, relabelling: Relabelling | None) -> Statement:
-        """These rows' part of a problem. Rows that hold classes need a relabelling."""
+    def under(self, aim: Aim) -> Statement:
+        """These rows' part of a problem."""
         y, weights = self.y, self.sample_weight
-        if relabelling is not None:
-            codes, target = np.searchsorted(relabelling.classes, y), relabelling.target
-            y = target.y[codes]
+        if aim.column is not None:
+            y = np.ascontiguousarray(y[:, aim.column])
+        if (target := aim.by_class) is not None:
             if target.sample_weight is not None:
-                weights = target.sample_weight[codes] * self.weights
-        return objective.over_part(self.X, y, weights)
+                weights = target.sample_weight[y] * self.weights
+            y = target.y[y]
+        return aim.statement.over_part(self.X, y, weights)
 
-    def deal(self, count: int, seed: Sequence[int]) -> list["Segment"]:
-        """`count` random parts of about equal size."""
-        random = np.random.default_rng(seed)
-        owners = (random.permutation(len(self.rows)) + random.integers(count)) % count
-        return [self._take(np.flatnonzero(owners == k)) for k in range(count)]
-
-    def _take(self, chosen: NDArray[np.intp]) -> "Segment":
+    def take(self, chosen: Any) -> "Segment":
+        """A copy of some rows."""
+        chosen = np.asarray(chosen, np.intp)
         weights = None if self.sample_weight is None else self.sample_weight[chosen]
         return Segment(self.X[chosen], self.y[chosen], weights, self.rows[chosen])
 
 
-Block: TypeAlias = list[Segment]
-
-
 def join(*parts: Segment) -> Segment:
-    """One segment from parts that come in the input's order."""
+    if len(parts) == 1:
+        return parts[0]
     matrices = [part.X for part in parts]
     if any(map(sparse.issparse, matrices)):
         X: Matrix = sparse.vstack([sparse.csr_matrix(X) for X in matrices], format="csr")
@@ -86,7 +86,3 @@ def join(*parts: Segment) -> Segment:
         np.concatenate(weights) if weights else None,
         np.concatenate([part.rows for part in parts]),
     )
-
-
-def as_block(*segments: Segment) -> Block:
-    return [segment for segment in segments if len(segment.rows)]

@@ -105,10 +105,9 @@ def answer(
 
 
 def on_dask(X: Any) -> Any:
-    """The module that handles X if that is a Dask array, and else None. Dask is an extra."""
-    arrays = sys.modules.get("dask.array")
-    is_dask = arrays is not None and isinstance(X, arrays.Array)
-    return import_module("passcode.estimators.dask_arrays") if is_dask else None
+    """The module that handles X if that is one of Dask's, and else None. Dask is an extra."""
+    is_dask = hasattr(type(X), "__dask_graph__") and hasattr(X, "ndim")
+    return import_module("passcode.estimators.on_dask") if is_dask else None
 
 
 def row_by_row(method: Method) -> Method:

@@ -49,6 +49,8 @@ class LinearClassifier(ClassifierMixin, LinearModel):  # type: ignore[misc]
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """The weighted share of rows that are predicted rightly."""
+        if dask := on_dask(X):
+            return dask.accuracy(self, X, y, sample_weight)
         return super().score(X, exact_labels(y), sample_weight)
 
     def sparsify(self: Self) -> Self:

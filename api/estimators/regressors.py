@@ -12,13 +12,19 @@ from passcode.reference.arrays import Vector, as_vector
 from passcode.rows import as_dense
 
 from . import __getattr__ as __getattr__
-from .base import Answers, LinearModel, Plan, row_by_row
+from .base import Answers, LinearModel, Plan, on_dask, row_by_row
 
 
 class LinearRegressor(RegressorMixin, LinearModel):  # type: ignore[misc]
     @row_by_row
     def predict(self, X: Any) -> Vector:
         return self._scores(X)
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R², the weighted share of y's variance that is predicted. Targets are averaged."""
+        if dask := on_dask(X):
+            return dask.r2(self, X, y, sample_weight)
+        return super().score(X, y, sample_weight)
 
     def _training_data(
         self, X: Any, y: Any, sample_weight: Any, settings: Settings, **y_form: bool

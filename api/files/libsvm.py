@@ -17,7 +17,16 @@ from passcode.fast.text import parse_rows
 from passcode.files.causes import TOP_INDEX, explain_row
 from passcode.files.multilabel import Header, split_header, with_marks
 from passcode.files.pipeline import map_in_order
-from passcode.files.source import Place, Source, blocks, blocks_between, is_plain, line_start
+from passcode.files.source import (
+    Place,
+    Remote,
+    Source,
+    blocks,
+    blocks_between,
+    is_plain,
+    line_start,
+    opened,
+)
 from passcode.reference.arrays import Matrix, Vector, as_count, as_flag
 
 # The smallest size that each type rounds to infinity.
@@ -105,6 +114,10 @@ class Rows:
     first_index: int = 0  # What has been subtracted from `indices`.
     header: Header | None = None
 
+    def __sizeof__(self) -> int:
+        """Dask weighs this when it decides what to spill."""
+        return sum(array.nbytes for array in (self.y, self.offsets, self.indices, self.values))
+
     @property
     def has_index_0(self) -> bool:
         return self.zero_line > 0
@@ -161,7 +174,7 @@ def read_rows(
 
 
 def read_range(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Remote,
     start: int,
     stop: int,
     *,
@@ -174,11 +187,12 @@ def read_range(
     There may be none. Errors count lines from the top of the file. For one matrix from several
     ranges, pass `matrix` the same arguments for all, from their `has_index_0` and `top_index`.
     """
-    with open(path, "rb") as file:
+    name = Place.of(path).name
+    with opened(path) as file:
         if not is_plain(path):
-            raise ValueError(f"{path} cannot be read in parts: it must be an unpacked UTF-8 file")
+            raise ValueError(f"{name} cannot be read in parts: it must be an unpacked UTF-8 file")
         start, stop = line_start(file, start), line_start(file, stop)
-        place = Place(os.fspath(path), start)
+        place = Place(name, start, path if isinstance(path, Remote) else None)
         text = blocks_between(file, place, stop)
         return _collect(text, stop - start, place, dtype, classes, n_threads)
 

@@ -15,8 +15,17 @@ from typing import IO, Any, TypeAlias
 
 from passcode.files.kinds import HEAD_BYTES, foreign_kind
 
+
+@dataclass(frozen=True)
+class Remote:
+    """A file that can be opened again, by any process."""
+
+    name: str
+    open: Callable[[], IO[bytes]]
+
+
 # A path, "-" for standard input, or a file opened in binary mode.
-Source: TypeAlias = str | os.PathLike[str] | IO[bytes]
+Source: TypeAlias = str | os.PathLike[str] | IO[bytes] | Remote
 
 BLOCK_BYTES = 2**20
 LONGEST_LINE = 2**28
@@ -38,6 +47,7 @@ class Place:
 
     name: str
     start: int = 0
+    file: Remote | None = None  # if `name` is not its path
 
     @classmethod
     def of(cls, source: Source) -> "Place":
@@ -48,7 +58,7 @@ class Place:
     def describe(self, line: int) -> str:
         """Lines count from 1 at `start`. Those before it are only counted now, when needed."""
         if self.start:
-            with open(self.name, "rb") as file:
+            with opened(self.file or self.name) as file:
                 before = _lines(_read_up_to(file, self.start), Place(self.name))
                 line += sum(len(block.splitlines()) for block in before)
         return f"{self.name}, line {line}"
@@ -72,7 +82,7 @@ class Place:
 def blocks(source: Source) -> Generator[bytes, None, None]:
     """Each block ends with a line end. Packing is told by content, so pipes can be packed too."""
     place = Place.of(source)
-    with _open(source) as file:
+    with opened(source) as file:
         stream = _Peeked(file.read)
         pieces: Iterator[bytes] = iter(partial(stream.read, BLOCK_BYTES), b"")
         if _match(stream.head, _PACKINGS | _ENCODINGS):
@@ -85,11 +95,11 @@ def blocks(source: Source) -> Generator[bytes, None, None]:
         yield from _lines(chain(first, pieces), place)
 
 
-def is_plain(path: str | os.PathLike[str]) -> bool:
+def is_plain(path: str | os.PathLike[str] | Remote) -> bool:
     """Whether this is a regular file that can be read in byte ranges."""
-    if not os.path.isfile(path):
+    if not (isinstance(path, Remote) or os.path.isfile(path)):
         return False
-    with open(path, "rb") as file:
+    with opened(path) as file:
         head = file.read(HEAD_BYTES)
     return not (_match(head, _PACKINGS | _ENCODINGS) or foreign_kind(head))
 
@@ -109,7 +119,9 @@ def blocks_between(file: IO[bytes], place: Place, stop: int) -> Iterator[bytes]:
     return _lines(_read_up_to(file, stop), place)
 
 
-def _open(source: Source) -> AbstractContextManager[IO[bytes]]:
+def opened(source: Source) -> AbstractContextManager[IO[bytes]]:
+    if isinstance(source, Remote):
+        return source.open()
     if source == "-":
         return nullcontext(sys.stdin.buffer)
     if isinstance(source, str | os.PathLike):

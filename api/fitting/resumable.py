@@ -28,17 +28,21 @@ def one_by_one(
     watch: Watch,
     checkpoint: str | None,
 ) -> list[T]:
-    """The solves of one model, in turn. Their checkpoints are FILE, FILE.2, FILE.3 and so on."""
+    """The solves of one model, in turn."""
     began = time.monotonic()
 
     def run(k: int) -> T:
         def callback(progress: Progress) -> None:
             watch(JobUpdate(k, count, k, progress))
 
-        path = f"{checkpoint}.{k + 1}" if checkpoint and k else checkpoint
-        return job(k, time_left(settings, began), callback, path)
+        return job(k, time_left(settings, began), callback, nth_checkpoint(checkpoint, k))
 
     return [run(k) for k in range(count)]
+
+
+def nth_checkpoint(path: str | os.PathLike[str] | None, k: int) -> str | None:
+    """The solves of one model use FILE, FILE.2, FILE.3 and so on."""
+    return None if path is None else os.fspath(path) + f".{k + 1}" * (k > 0)
 
 
 def solve_resumably(

@@ -1,7 +1,7 @@
 """Ridge, RidgeClassifier and RidgeCV."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -113,22 +113,35 @@ class RidgeClassifier(_Squares, LinearClassifier):
         self._store(locals())
 
     def _plan(self, y: Any, weights: Vector | None) -> Plan:
-        self._has_sparse_marks = sparse.issparse(y)
-        if y.ndim == 2:
-            choice(self, "class_weight", (None, "balanced"), "y has several labels to a row")
-            classes, marked = np.arange(y.shape[1]), columns_of(y)
-            factors = np.ones(y.shape[0])
-            for column in map(marked, classes if self.class_weight else []):
-                factors *= balance(np.bincount(column, minlength=2))[column.astype(np.intp)]
-            wanted = classes
-        else:
+        if y.ndim == 1:
             classes, numbers, counts = np.unique(y, return_inverse=True, return_counts=True)
-            factors = in_target_order(self._weigh_classes(classes, counts)[1])[numbers]
-            wanted, marked = np.arange(len(classes) == 2, len(classes)), numbers.__eq__
+            return self._plan_by_class(classes, numbers, counts, weights)
+        self._has_sparse_marks = sparse.issparse(y)
+        choice(self, "class_weight", (None, "balanced"), "y has several labels to a row")
+        classes, marked, factors = np.arange(y.shape[1]), columns_of(y), np.ones(y.shape[0])
+        for column in map(marked, classes if self.class_weight else []):
+            factors *= balance(np.bincount(column, minlength=2))[column.astype(np.intp)]
+        targets = self._targets(classes, marked, factors, weights)
+        return Plan(self._objective(), targets, classes, has_columns=True)
+
+    def _plan_by_class(
+        self, classes: Any, numbers: Any, counts: Any, weights: Vector | None
+    ) -> Plan:
+        self._has_sparse_marks = False
+        factors = in_target_order(self._weigh_classes(classes, counts)[1])[numbers]
+        wanted = np.arange(len(classes) == 2, len(classes))
+        return Plan(
+            self._objective(), self._targets(wanted, numbers.__eq__, factors, weights), classes
+        )
+
+    def _targets(
+        self, wanted: Any, marked: Callable[[int], Any], factors: Vector, weights: Vector | None
+    ) -> Sequence[Target]:
         if self.class_weight:
             weights = factors if weights is None else factors * weights
-        targets = Lazy(len(wanted), lambda k: Target(np.where(marked(wanted[k]), 1.0, -1), weights))
-        return Plan(self._objective(), self._with_costs(targets), classes, y.ndim == 2)
+        return self._with_costs(
+            Lazy(len(wanted), lambda k: Target(np.where(marked(wanted[k]), 1.0, -1), weights))
+        )
 
     def _keep(self, plan: Plan, answers: Answers) -> None:
         super()._keep(plan, answers)

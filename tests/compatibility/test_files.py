@@ -12,6 +12,7 @@ from sklearn.base import clone
 import passcode
 from passcode.reference import simulate
 from passcode.reference.asynchrony import Schedule
+from support.clusters import start_in_this_process
 from support.commands import Shell
 
 RELEASE = Path(__file__).with_name("v0.1.0")
@@ -43,9 +44,19 @@ def test_a_model_predicts_the_same_and_is_written_back_the_same(tmp_path):
     assert (tmp_path / "again").read_bytes() == (RELEASE / "logistic.model").read_bytes()
 
 
-def test_a_job_resumes_where_it_stopped_and_reaches_the_model(tmp_path, monkeypatch, capfd):
+@pytest.fixture(params=["one machine", "cluster"])
+def where(request):
+    if request.param == "one machine":
+        yield ""
+        return
+    with start_in_this_process(2) as cluster:
+        yield f"--cluster {cluster.scheduler_address}"
+
+
+def test_a_job_resumes_where_it_stopped_and_reaches_the_model(tmp_path, monkeypatch, capfd, where):
     monkeypatch.chdir(shutil.copytree(RELEASE, tmp_path / "copy"))
     shell, line = Shell(capfd), "train -s 0 -c 2 -B 1 -w7 3 rows.svm model --checkpoint checkpoint"
+    line = f"{line} {where}"
     solves = json.loads(shell.run(f"{line} --max-epochs 0 --json").out)["solves"]
     assert [solve["dual"] for solve in solves] == pytest.approx(RESULTS["checkpoint"], rel=1e-9)
     assert shell.json(f"{line} --tol 1e-10")["converged"]

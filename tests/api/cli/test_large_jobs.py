@@ -141,7 +141,7 @@ def test_a_checkpoint_of_another_problem_is_refused(shell, files, flags, old, ne
         ("--checkpoint -", "regular file"),
         ("--checkpoint saved -v 2", "neither"),
         ("--cluster local -C", "neither"),
-        ("--cluster local --method wild", "CoCoA+"),
+        ("--cluster local --method wild", "its own methods"),
         ("--cluster local --deterministic", "cannot be promised"),
         ("--cluster ''", "needs a scheduler's address"),
         ("{} -m 2", "leave out -m"),

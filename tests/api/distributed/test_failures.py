@@ -15,7 +15,9 @@ import passcode
 from passcode.distributed import solve
 from passcode.distributed.cluster import connect, start_local
 from support import assert_certified, sample
+from support.clusters import lazy
 from support.commands import PASSCODE, write_libsvm
+from support.rounds import posed
 
 
 @pytest.fixture(scope="module")
@@ -57,6 +59,21 @@ def test_killing_one_worker_and_then_all_ends_certified(processes, data):
     assert len(killed) == 3
     alpha = processes.compute(result.alpha).result()
     assert_certified(replace(result, alpha=alpha), *passcode.load_libsvm(data), {}, 1e-3)
+
+
+def test_a_killed_worker_does_not_stop_newton(processes):
+    X, y, keywords = posed("softmax with a bias and L1")
+    processes.wait_for_workers(2)
+    victims = [next(iter(processes.run(os.getpid).values()))]
+
+    def kill(progress):
+        if progress.epochs == 2 and victims:
+            os.kill(victims.pop(), signal.SIGKILL)
+
+    result = solve(lazy(X), y, client=processes, tol=1e-6, callback=kill, **keywords)
+    assert not victims
+    alpha = processes.compute(result.alpha).result()
+    assert_certified(replace(result, alpha=alpha), X, y, keywords, 1e-6)
 
 
 def test_a_killed_client_resumes_from_its_checkpoint(processes, data, tmp_path):

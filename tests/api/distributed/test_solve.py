@@ -1,29 +1,28 @@
-import gc
 import gzip
 from dataclasses import replace
 from pathlib import Path
 
 import dask.array as da
+import dask.dataframe as dd
+import fsspec
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import datasets
 
 import passcode
-from passcode.distributed import layout, solve, sources
-from passcode.distributed.cluster import Cluster, connect
-from passcode.distributed.coordinator import Coordinator
+from passcode.distributed import files, layout, rounds, solve
+from passcode.distributed.cluster import connect
 from passcode.fast import lab, solver
 from passcode.fast.settings import Settings
 from support import X4, Y4, assert_certified, every_loss, sample
-from support.clusters import start_in_this_process
+from support.clusters import lazy, start_in_this_process
 from support.commands import write_libsvm
+from support.rounds import MODELS, census, posed
 from support.scaled import faults
 
-TOL = 1e-2  # Dask's overhead makes rounds slow. test_coordinator.py goes deeper.
-
-
-def lazy(X, rows=25):
-    return da.from_array(X, (rows, -1), asarray=False)
+TOL = 1e-2  # Dask's overhead makes rounds slow. test_methods.py goes deeper.
 
 
 def assert_solved(result, X, y, keywords):
@@ -31,16 +30,61 @@ def assert_solved(result, X, y, keywords):
 
 
 @every_loss
-def test_each_loss_is_certified_and_neither_bound_ever_worsens(client, loss):
+def test_each_loss_is_certified(client, loss):
     X, y, keywords = sample(loss, n=90, d=8)
     weights = np.random.default_rng(0).choice([0, 0.2, 1], 90)
     keywords |= {"C": 0.5, "bias": 0.7, "sample_weight": weights}
     result = solve(lazy(X), da.from_array(y, 40), tol=TOL, **keywords)
     assert_solved(result, X, y, keywords)
-    rounds, _, primal, dual, _ = np.transpose(result.history)
-    assert rounds.tolist() == list(range(int(result.epochs) + 1))
-    assert np.diff(dual).min() >= -1e-12 and np.diff(primal).max() <= 1e-12
+    assert [step.epochs for step in result.history] == list(range(int(result.epochs) + 1))
     assert result.primal == pytest.approx(passcode.solve(X, y, **keywords).primal, rel=TOL)
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_kind_of_model_is_certified(client, model):
+    X, y, keywords = posed(model)
+    result = solve(lazy(X), da.from_array(y, 40), tol=TOL, **keywords)
+    assert_solved(result, X, y, keywords)
+    assert result.w.shape == passcode.solve(X, y, **keywords).w.shape
+
+
+def test_unscaled_columns_take_a_few_rounds_of_newton(client):
+    X, y = census()
+    result = solve(lazy(X, 300), y, loss="logistic", bias=1.0)
+    assert result.converged and result.epochs <= 10
+    assert (result.method, [s.epochs for s in result.trace]) == ("newton-cholesky", [result.epochs])
+
+
+def test_the_trace_names_each_method_that_ran(client):
+    result = solve(lazy(census()[0], 300), census()[1], bias=1.0, tol=TOL)
+    assert [stage.method for stage in result.trace] == ["primal-dual-cocoa", "newton-cholesky"]
+    assert result.converged and sum(stage.epochs for stage in result.trace) == result.epochs
+
+
+def test_raw_breast_cancer_and_wine_converge_by_default(client):
+    X, y = datasets.load_breast_cancer(return_X_y=True)
+    assert solve(lazy(X, 300), 2 * y - 1).gap <= 1e-4
+    assert solve(lazy(X, 300), 2 * y - 1, loss="logistic").gap <= 1e-4
+    X, y = datasets.load_wine(return_X_y=True)
+    assert solve(lazy(X, 90), y, loss="softmax", fit_intercept=True).gap <= 1e-4
+
+
+def test_the_columns_of_y_share_their_rounds(client, monkeypatch):
+    X, y, keywords = sample("squared_error")
+    Y, asked, ask = np.c_[y, -2 * y, y**2], [], layout.Layout.ask
+    monkeypatch.setattr(layout.Layout, "ask", lambda *given: asked.append(1) or ask(*given))
+    result = solve(lazy(X), da.from_array(Y, (40, 2)), fit_intercept=True, **keywords)
+    here = passcode.solve(X, Y, fit_intercept=True, tol=1e-12, **keywords)
+    assert len(asked) == result.epochs + 1
+    for name in ("w", "intercept", "alpha"):
+        np.testing.assert_allclose(getattr(result, name), getattr(here, name), atol=1e-5)
+
+
+def test_problems_that_do_not_fit_together_go_in_groups(client, monkeypatch):
+    monkeypatch.setattr(rounds, "_GROUP_BYTES", 1)
+    X, y, keywords = sample("squared_error")
+    result = solve(lazy(X), np.c_[y, -y], **keywords)
+    np.testing.assert_allclose(*(result.alpha.compute() * [1, -1]).T, atol=1e-9)
 
 
 def solved_truly(X, y, tol=1e-4, **keywords):
@@ -56,25 +100,7 @@ def test_a_loss_that_rounding_hides_is_not_certified_away(client):
 def test_rounding_ends_a_solve_with_its_best_weights_and_names_the_column(client):
     with pytest.warns(passcode.ConvergenceWarning, match=r"\(rounding\).* in column 1 "):
         result = solved_truly([[0, 3e9]], [1], loss="epsilon_insensitive")
-    assert result.primal <= min(progress.primal for progress in result.history)
-
-
-def test_an_unfinished_solve_returns_the_best_weights_that_it_saw(client, monkeypatch):
-    spoils = iter([False, False, False, True])
-    absorb = Coordinator.absorb
-
-    def careless(self, sums):
-        absorb(self, sums)
-        if next(spoils):
-            self.best, self.bounds = self.best * 9, self.bounds._replace(primal=1e9, high=1e9)
-
-    monkeypatch.setattr(Coordinator, "absorb", careless)
-    with pytest.warns(passcode.ConvergenceWarning, match="max_epochs"):
-        X, y, _ = sample("hinge", n=20)
-        result = solve(lazy(X), y, max_epochs=4)
-    assert not faults(X, y, {}, replace(result, alpha=result.alpha.compute()), 1e-4)
-    assert [progress.epochs for progress in result.history] == [0, 1, 2, 3, 4, 4]
-    assert result.primal == pytest.approx(result.history[3].primal)
+    assert result.w[1] * 3e9 == pytest.approx(1, abs=1e-15)
 
 
 @pytest.mark.parametrize("chunks", [(25, 8), ((0, 59, 0, 1), -1)])
@@ -89,6 +115,26 @@ def test_chunks_of_unknown_size(client):
     X, kept = X.toarray(), da.arange(60, chunks=20) % 3 > 0
     result = solve(lazy(X, 20)[kept], da.from_array(y, 20)[kept], tol=TOL, **keywords)
     assert_solved(result, X[kept.compute()], y[kept.compute()], keywords)
+    other_chunks = da.from_array(y, 7)[kept.rechunk(7)]
+    for labels in (other_chunks, y[kept.compute()]):
+        again = solve(lazy(X, 20)[kept], labels, tol=TOL, **keywords)
+        assert again.w == pytest.approx(result.w)
+
+
+def test_a_shuffled_and_filtered_folder_of_parquet_files(client, tmp_path):
+    X, y, keywords = sample("logistic", d=4)
+    X, weights = X.toarray(), np.arange(60) % 3.0
+    table = pd.DataFrame(X, columns=list("abcd")).assign(y=y, weight=weights, key=np.arange(60) % 7)
+    dd.from_pandas(table, 4).to_parquet(tmp_path)
+    frame = dd.read_parquet(tmp_path).shuffle("key").query("key > 0")
+    result = solve(frame[list("abcd")], frame.y, sample_weight=frame.weight, tol=1e-9, **keywords)
+    here = passcode.solve(X, y, sample_weight=weights * (table.key > 0), tol=1e-9, **keywords)
+    assert result.w == pytest.approx(here.w, abs=1e-4)
+
+
+def test_one_weight_stands_for_all(client):
+    X, y, keywords = sample("logistic")
+    assert_solved(solve(lazy(X), y, sample_weight=3, **keywords), X, y, keywords | {"C": 3})
 
 
 @pytest.mark.parametrize("n", [1, 2, 3])
@@ -103,7 +149,7 @@ def test_rows_that_are_empty_or_weigh_nothing(client):
 
 
 def test_files_plain_and_packed_are_read_as_one(client, tmp_path, monkeypatch):
-    monkeypatch.setattr(sources, "PIECE_BYTES", 700)
+    monkeypatch.setattr(files, "PIECE_BYTES", 700)
     X, y, keywords = sample("logistic", n=90)
     X.sum_duplicates()
     first, second, whole = (tmp_path / name for name in ("first", "second.gz", "whole"))
@@ -116,46 +162,39 @@ def test_files_plain_and_packed_are_read_as_one(client, tmp_path, monkeypatch):
     assert_solved(result, *passcode.load_libsvm(whole, n_features=23), keywords)
 
 
-def test_index_0_in_one_range_makes_the_whole_file_zero_based(client, tmp_path):
+@pytest.mark.parametrize("name", ["{}/part*", "file://{}/part?", "memory://rows/part*", "{}/[all]"])
+def test_globs_and_urls(client, tmp_path, monkeypatch, name):
+    monkeypatch.setattr(files, "PIECE_BYTES", 2000)
+    X, y, keywords = sample("logistic")
+    X.sum_duplicates()
+    for file, rows in (("part1", slice(40)), ("part2", slice(40, 60)), ("[all]", slice(60))):
+        write_libsvm(tmp_path / file, X[rows], y[rows])
+        fsspec.filesystem("memory").pipe(f"/rows/{file}", (tmp_path / file).read_bytes())
+    result = solve(name.format(tmp_path), n_features=20, tol=TOL, **keywords)
+    assert_solved(result, *passcode.load_libsvm(tmp_path / "[all]", n_features=20), keywords)
+
+
+def test_a_bad_line_behind_a_url_and_a_glob_that_matches_nothing(client, monkeypatch):
+    monkeypatch.setattr(files, "PIECE_BYTES", 100)
+    fsspec.filesystem("memory").pipe("/bad", b"1 1:1\n" * 50 + b"1 1:x\n")
+    with pytest.raises(ValueError, match="memory:///bad, line 51"):
+        solve("memory://bad")
+    with pytest.raises(FileNotFoundError, match=r"No file matches.*none\*"):
+        solve("memory://none*")
+
+
+def test_index_0_in_one_range_makes_the_whole_file_zero_based(client, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "PIECE_BYTES", 50)
     (path := tmp_path / "data").write_text("1 1:1\n" * 20 + "-1 0:1\n")
     with pytest.warns(UserWarning, match="line 21 has index 0"):
         result = solve(path, loss="logistic", tol=TOL)
     assert np.sign(result.w).tolist() == [-1, 1]
 
 
-@pytest.mark.parametrize("ordered", [False, True])
-def test_large_pieces_move_only_if_they_differ(client, monkeypatch, ordered):
-    monkeypatch.setattr(layout, "WAVE_BYTES", 8000)
-    X, y, _ = sample("hinge", n=900, d=4)
-    order = np.argsort(y) if ordered else np.arange(900)
-    cluster, labels = Cluster(client), sources.Labels()
-    pieces = sources.read_arrays(cluster, lazy(X[order], 100), y[order], None, labels)
-    laid = layout.Layout(cluster, pieces, labels, seed=0)
-    assert laid.dealt == ordered
-    blocks = client.gather(laid.blocks)
-    assert sorted(row for block in blocks for part in block for row in part.rows) == [*range(900)]
-    for block in blocks:
-        assert len(block) > 1
-        assert np.hstack([part.y for part in block]).mean() == pytest.approx(y.mean(), abs=0.2)
-
-
-def test_rows_that_were_dealt_are_held_only_once(client, monkeypatch):
-    """Even if the waits are long, and without the help of the garbage collector."""
-    monkeypatch.setattr("passcode.distributed.cluster._POLL_SECONDS", 0.001)
-    cluster, labels = Cluster(client), sources.Labels()
-    gc.disable()
-    try:
-        pieces = sources.read_arrays(cluster, lazy(X40, 10), Y40, None, labels)
-        laid = layout.Layout(cluster, pieces, labels, seed=0)
-        client.nthreads()  # A round trip, before which the client's own thread drops futures.
-        assert set(client.futures) == {block.key for block in laid.blocks}
-    finally:
-        gc.enable()
-
-
-def test_blocks_of_several_segments(client, monkeypatch):
-    monkeypatch.setattr(layout, "WAVE_BYTES", 1000)
-    X, y, keywords = sample("squared_hinge", n=120, d=6)
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge"])
+def test_blocks_of_several_segments(client, monkeypatch, loss):
+    monkeypatch.setattr(layout, "SEGMENT_BYTES", 1500)
+    X, y, keywords = sample(loss, n=120, d=6)
     assert_solved(solve(lazy(X, 20), y, tol=TOL, **keywords), X, y, keywords)
 
 
@@ -208,6 +247,13 @@ X40, Y40 = np.tile(X4, (10, 1)), np.tile(Y4, 10)
         ({"X": lazy(spoiled(X40, 33, np.nan))}, "row 33"),
         ({"X": lazy(sparse.csr_array(spoiled(X40, 27, np.inf)))}, "row 27"),
         ({"X": X40}, "use passcode.solve"),
+        ({"X": dd.from_dict({"a": Y40, "b": ["x"] * 40}, 2)}, "column 'b' holds str"),
+        ({"X": dd.from_dict({"a": pd.array([1] * 39 + [None])}, 2)}, "row 39"),
+        ({"y": da.from_array(Y40[1:], 7)}, r"shape \(40,\)"),
+        ({"y": np.ones((40, 2, 2))}, "rows of shape"),
+        ({"y": Y40**2, "fit_intercept": True}, "no row with the label -1"),
+        ({"y": Y40 + 1, "loss": "softmax", "fit_intercept": True}, "no row of class 1"),
+        ({"y": spoiled(Y40 + 1, 31, 0.5), "loss": "softmax"}, "0 to K - 1 .* row 31"),
         ({"X": da.ones(40)}, "two dimensions"),
         ({"X": lazy(X40[:0]), "y": Y40[:0]}, "no rows"),
         ({"X": "-", "y": None}, "standard input"),
@@ -253,23 +299,20 @@ def test_a_bad_shard_is_named(client, tmp_path, monkeypatch, text, message):
 @pytest.mark.parametrize(
     ("keywords", "name"),
     [
-        ({"fit_intercept": True}, "fit_intercept=True"),
-        ({"loss": "logistic", "l1_ratio": 0.5}, "l1_ratio=0.5"),
-        ({"loss": "logistic", "positive": True}, "positive=True"),
         ({"loss": "logistic", "C": np.inf}, "C=inf"),
-        ({"loss": "softmax"}, 'loss="softmax"'),
+        ({"loss": "crammer_singer"}, 'loss="crammer_singer"'),
         ({"loss": "one_class", "nu": 0.1}, 'loss="one_class"'),
     ],
 )
 def test_what_a_cluster_cannot_solve_is_refused_before_any_file_is_read(keywords, name):
-    with pytest.raises(ValueError, match=rf"distributed\.solve does not take {name}"):
+    with pytest.raises(ValueError, match=rf"distributed\.solve does not take {name}: "):
         solve("missing", **keywords)
 
 
 def test_a_missing_file_and_a_huge_index(client, tmp_path, monkeypatch):
     with pytest.raises(FileNotFoundError, match="data"):
         solve(tmp_path / "data")
-    monkeypatch.setattr(layout, "memory_limit", lambda: 10**10)
+    monkeypatch.setattr(rounds, "memory_limit", lambda: 10**10)
     (tmp_path / "data").write_text("1 2000000000:1\n")
     with pytest.raises(MemoryError, match="2,000,000,000 features"):
         solve(tmp_path / "data")
