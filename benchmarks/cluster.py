@@ -11,6 +11,7 @@ import os
 import signal
 import tempfile
 import time
+from itertools import product
 from pathlib import Path
 
 import dask.array as da
@@ -189,13 +190,15 @@ def peer(options):
         size = -(-len(y) // (2 * options.workers))
         rows, labels = client.persist([da.from_array(X, (size, -1)), da.from_array(y, size)])
         for kind in (Theirs, LogisticRegression):  # Workers import and compile off the clock.
-            kind(fit_intercept=False, max_iter=1).fit(rows[::1000], labels[::1000])
-        for solver in options.solvers:
-            seconds, excess = timed(Theirs(C=C, fit_intercept=False, solver=solver))
+            kind(fit_intercept=False, max_iter=1).fit(rows[:5000, :3], labels[:5000])
+        # By default it standardises the columns, which is quicker but changes the penalty.
+        for solver, scales in product(options.solvers, (True, False)):
+            given = {"solver": solver, "solver_kwargs": {"normalize": scales}}
+            seconds, excess = timed(Theirs(C=C, fit_intercept=False, **given))
             ours = LogisticRegression(C=C, fit_intercept=False, tol=min(max(excess, 1e-12), 0.1))
             own, own_excess = sorted(timed(ours) for _ in range(3))[1]
             print(
-                f"{solver}: {seconds:.1f} s to {excess:.1e} above the optimum. "
+                f"{solver}, {scales=}: {seconds:.1f} s to {excess:.1e} above the optimum. "
                 f"Ours: {own:.2f} s to {own_excess:.1e}. Ratio {seconds / own:.1f}",
                 flush=True,
             )

@@ -41,7 +41,7 @@ _TILED, _ROW, _WAIT = 0.05, 50, 3e7
 # What picking out a block's columns and summing the diagonal count as.
 _DIAGONAL_ROUNDS = 8
 # The Hessian gets about this many times the work of the rounds between, and more after a search.
-_HESSIAN_SHARE, _SEARCH_CREDIT = 4, 8
+_HESSIAN_SHARE, _SEARCH_CREDIT = 2, 8
 
 
 def is_narrow(statement: Statement) -> bool:

@@ -20,7 +20,7 @@ from passcode.reference.losses.base import per_cost
 from passcode.reference.statement import Statement
 
 # Rows are repeated for each class, about this many values at a time.
-_RUN_VALUES = 2**21
+_RUN_VALUES = 2**19
 
 
 class Block(NamedTuple):
@@ -117,17 +117,20 @@ def _softmax_hessian(
     """ΣC·xxᵀ ⊗ (diag(p) − ppᵀ). The other classes give the diagonal, so that nothing cancels."""
     (n, K), width = p.shape, X.shape[1] + (constant is not None)
     step = max(_RUN_VALUES, (width * K) ** 2) * n // (K * (X.size + n)) + 1
-    H, classes = np.zeros((width, K, width, K)), np.arange(K)
+    H, classes = np.zeros((K, width, K, width)), np.arange(K)
     for rows in (slice(start, start + step) for start in range(0, n, step)):
-        run = sparse.csr_matrix(X[rows])
-        if constant is not None:
-            run = sparse.hstack(
-                [run, sparse.csr_matrix(np.full((run.shape[0], 1), constant))], "csr"
-            )
-        values = run.data[:, None] * np.repeat(p[rows], np.diff(run.indptr), axis=0)
-        parts = values.ravel(), (run.indices[:, None] * K + classes).ravel(), run.indptr * K
-        repeated = sparse.csr_matrix(parts, (run.shape[0], width * K))
-        H -= gram(repeated, None, C[rows], n_threads).reshape(H.shape)
-    H[:, classes, :, classes] = 0
-    H[:, classes, :, classes] = -H.sum(axis=3).swapaxes(0, 1)
-    return H.reshape(width * K, -1)
+        H -= gram(_by_class(X[rows], constant, p[rows]), None, C[rows], n_threads).reshape(H.shape)
+    H[classes, :, classes] = 0
+    H[classes, :, classes] = -H.sum(axis=2)
+    return H.transpose(1, 0, 3, 2).reshape(width * K, width * K)
+
+
+def _by_class(X: Matrix, constant: float | None, p: Vector) -> Matrix:
+    """Each row's p ⊗ x."""
+    (n, K), column = p.shape, np.full((len(p), int(constant is not None)), constant or 0.0)
+    if isinstance(X, np.ndarray):
+        return (np.hstack([X, column])[:, None, :] * p[:, :, None]).reshape(n, -1)
+    X = sparse.hstack([X, sparse.csr_matrix(column)], "csr")
+    values = X.data[:, None] * np.repeat(p, np.diff(X.indptr), axis=0)
+    parts = values.ravel(), (X.indices[:, None] + X.shape[1] * np.arange(K)).ravel(), X.indptr * K
+    return sparse.csr_matrix(parts, (n, X.shape[1] * K))
