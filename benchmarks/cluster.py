@@ -170,7 +170,7 @@ def table(seed):
 
 
 def peer(options):
-    """Each of dask-ml's solvers runs with its defaults, and ours to the objective that it reached."""
+    """Each of dask-ml's solvers runs with its defaults, and ours to the same objective."""
     from dask_ml.linear_model import LogisticRegression as Theirs
 
     X, y = passcode.load_libsvm(options.file)

@@ -12,6 +12,7 @@ from passcode.reference.result import Progress, Result
 from passcode.reference.statement import Statement
 
 from .call import Call
+from .centring import Centring
 from .data import Data
 from .events import Cancelled, invoke
 from .library import library
@@ -46,6 +47,12 @@ def solve_group(
 
     The callback is told whose certificate it sees, and stops that column alone.
     """
+    given = [column.statement for column in columns]
+    if centring := Centring.of(given[0], data, settings.n_threads):
+        columns = [
+            Column(centring.over(s), alpha0, centring.moved(w0)) for s, alpha0, w0 in columns
+        ]
+        data = centring.data
     warm = any(column.alpha0 is not None for column in columns)
     calls = [
         Call(s, settings, np.zeros(s.alpha_shape) if warm and alpha0 is None else alpha0, w0, data)
@@ -72,4 +79,9 @@ def solve_group(
         cancelled=cancelled,
     )
     statements = (column.statement for column in columns)
-    return list(map(result_of, statements, calls, answers, histories))
+    results = list(map(result_of, statements, calls, answers, histories))
+    return (
+        list(map(partial(centring.restored, tol=settings.tol), results, given))
+        if centring
+        else results
+    )

@@ -11,6 +11,7 @@ from passcode.reference.result import Progress, Result, Stage, Status, with_caus
 from passcode.reference.statement import Objective, Statement
 
 from .call import Call
+from .centring import Centring
 from .data import Data
 from .events import Cancelled, Listener
 from .library import library
@@ -40,6 +41,9 @@ def solve_stated(
     """
     if callback is not None and not callable(callback):
         raise TypeError(f"callback must be callable, not {callback!r}")
+    if centring := Centring.of(statement, data, settings.n_threads):
+        statement, w0 = centring.over(given := statement), centring.moved(w0)
+        data, observer = centring.data, centring.observed(observer)
     history: list[Progress] = []
 
     def listener(progress: Progress) -> object:
@@ -50,7 +54,8 @@ def solve_stated(
 
     call = Call(statement, settings, alpha0, w0, data)
     outcome = call.run("passcode_fit_with", listener=listener, cancelled=cancelled)
-    return result_of(statement, call, outcome, history)
+    result = result_of(statement, call, outcome, history)
+    return centring.restored(result, given, settings.tol) if centring else result
 
 
 def result_of(

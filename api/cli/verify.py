@@ -54,7 +54,7 @@ _CONCLUSIONS = {
     _Verdict.optimal: "the gap is within tol={:g}",
     _Verdict.suboptimal: "other weights are better by more than tol={:g}",
     _Verdict.undecided: "the gap is above tol={:g}, but no weights were found that are that much "
-    "better; raise --max-epochs or --max-seconds",
+    "better; with a finite C, raise --max-epochs or --max-seconds",
 }
 
 

@@ -1,5 +1,6 @@
 """What the solver asks of Dask: tasks near their rows, sums in trees, and word of trouble."""
 
+import copy
 import logging
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -102,10 +103,13 @@ class Cluster:
         Unlike a task's argument it does not stay with the scheduler. Dask forgets how to compute
         whatever came of it once it is released, so a long chain of rounds leaves nothing behind.
         """
-        try:
-            return self.client.scatter([value], hash=False, direct=False, timeout=_IDLE_SECONDS)[0]
-        except (OSError, distributed.TimeoutError) as error:
-            raise WorkerLost(f"a worker could not be reached: {error}") from error
+        while True:
+            try:
+                return self.client.scatter([value], hash=False, direct=False, timeout=1)[0]
+            except distributed.TimeoutError:  # No worker is running. A task waits for one.
+                self.wait([self.submit(None, int)])
+            except OSError as error:
+                raise WorkerLost(f"a worker could not be reached: {error}") from error
 
     def total(self, add: Callable[..., Any], terms: list[Future], workers: Sequence[str]) -> Any:
         """Adds up a term from each worker in a tree, and fetches only the sum."""
@@ -133,9 +137,12 @@ class Cluster:
                 if time.monotonic() > checked + _POLL_SECONDS:
                     checked = time.monotonic()
                     busy = checked if self._is_busy(checked - busy) else busy
-            if future.status in ("error", "cancelled"):
+            if future.cancelled():
+                raise WorkerLost("the cluster lost work that it cannot redo")
+            if future.status == "error":
                 with _noticing_loss():
-                    future.result()
+                    # The client keeps the original, whose traceback would then keep the rows.
+                    raise copy.copy(future.exception()).with_traceback(future.traceback())
 
     def holders(self, futures: Sequence[Future]) -> list[str | None]:
         """A worker that has each result right now, if any does."""

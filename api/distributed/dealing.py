@@ -29,9 +29,9 @@ def are_alike(cluster: Cluster, segments: Sequence[Future]) -> bool:
 
 
 def deal(
-    cluster: Cluster, segments: list[Future], homes: Sequence[str], seed: int
-) -> list[tuple[Future, int, int, str]]:
-    """New segments, with their rows, bytes and homes. Each old one is freed once it has moved.
+    cluster: Cluster, segments: list[Future], marks: Sequence[int], homes: Sequence[str], seed: int
+) -> list[tuple[Future, int, int, int, str]]:
+    """New segments, with their rows, bytes, marks and homes. Old ones are freed as they move.
 
     A wave takes segments from all over the input, and gives each worker one.
     """
@@ -47,7 +47,8 @@ def deal(
         new = [cluster.submit(home, join, *own) for home, *own in zip(homes, *hands, strict=True)]
         del hands, parts
         sizes = cluster.fetch([cluster.submit(None, _size, segment) for segment in new])
-        dealt += zip(new, *zip(*sizes, strict=True), homes, strict=True)
+        mark = [sum(marks[wave::n_waves])] * count
+        dealt += zip(new, *zip(*sizes, strict=True), mark, homes, strict=True)
     return [each for each in dealt if each[1]]
 
 

@@ -10,6 +10,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 import fsspec
+import numpy as np
 from dask.delayed import delayed
 
 from passcode.distributed.chunks import Runner, line_up
@@ -64,7 +65,7 @@ def read_files(
 
     ys = [delayed(getattr)(rows, "y") for rows in raw]
     runner = Runner(cluster.start, cluster.compute)
-    sizes, others = line_up(ys, {"sample_weight": sample_weight}, runner)
+    sizes, others = line_up(ys, np.asarray, {"sample_weight": sample_weight}, runner)
     Xs = [
         delayed(Rows.matrix)(rows, zero_based, n_features)
         for rows, outline in zip(raw, outlines, strict=True)

@@ -136,6 +136,7 @@ class Job:
         else:
             shape, n_values = layout.input.shape, layout.input.n_values
             self._newton = self._newton or Newton(self._judge, shape, n_values, settings.tol)
+            self._newton.judge = self._judge  # The segments may have changed.
             self._method = self._newton
         if not self._trace or self._trace[-1].method != self._method.name:
             self._trace.append(Stage(self._method.name, self.rounds, self._seconds()))

@@ -34,6 +34,10 @@ class _WorkersChanged(Exception):
     pass
 
 
+class _InputChanged(WorkerLost):
+    """Some rows were read again and came out otherwise, as after a shuffle with no seed."""
+
+
 @dataclass
 class Held:
     """A segment on a worker, with its duals for each problem."""
@@ -41,6 +45,7 @@ class Held:
     segment: Future
     n_rows: int
     n_bytes: float
+    mark: int
     home: str | None = None
     state: Future = None
 
@@ -91,7 +96,9 @@ class Layout:
             for place, index in enumerate(random.permutation(len(block)), 1):
                 held, is_last = block[index], place == len(block)
                 given = message, held.segment, held.state, so_far, is_last, threads
-                state, so_far = cluster.unpack(home, cluster.submit(home, Round.follow, *given), 2)
+                state, so_far = cluster.unpack(
+                    home, cluster.submit(home, _follow, held.mark, *given), 2
+                )
                 states.append((held, state))
             totals.append(so_far)
         answers = cluster.total(add, totals, list(blocks))
@@ -119,7 +126,9 @@ class Layout:
                 return attempt()
             except _WorkersChanged:
                 pass
-            except WorkerLost:
+            except WorkerLost as loss:
+                if isinstance(loss, _InputChanged):
+                    self.close()
                 losses, reached = losses + 1 if progress() == reached else 1, progress()
                 if losses > _MOST_LOSSES:
                     raise
@@ -131,8 +140,8 @@ class Layout:
             return
         homes, segments = list(self.blocks), [held.segment for held in self.held]
         if len(segments) <= len(homes) or not dealing.are_alike(self.cluster, segments):
-            self.held = []
-            dealt = dealing.deal(self.cluster, segments, homes, seed)
+            marks, self.held = [held.mark for held in self.held], []
+            dealt = dealing.deal(self.cluster, segments, marks, homes, seed)
             self.held = [Held(*each) for each in dealt]
         self._is_mixed = True
 
@@ -182,7 +191,7 @@ class Layout:
                 return
             for ends in pairwise(whole.n_rows * k // count for k in range(count + 1)):
                 part = self.cluster.submit(whole.home, Segment.take, whole.segment, range(*ends))
-                yield Held(part, ends[1] - ends[0], whole.n_bytes / count, whole.home)
+                yield Held(part, ends[1] - ends[0], whole.n_bytes / count, whole.mark, whole.home)
 
         return [part for whole in held for part in parts(whole)]
 
@@ -192,7 +201,14 @@ class Layout:
         segment = self.cluster.submit(home, join, *(held.segment for held in run))
         if len(run) == 1:
             return replace(run[0], segment=segment, home=home)
-        return Held(segment, sum(h.n_rows for h in run), sum(h.n_bytes for h in run), home)
+        totals = sum(h.n_rows for h in run), sum(h.n_bytes for h in run), sum(h.mark for h in run)
+        return Held(segment, *totals, home)
+
+
+def _follow(mark: int, questions: Round, segment: Segment, *rest: Any) -> Any:
+    if segment.mark != mark:
+        raise _InputChanged("the input differs each time that it is read: persist it")
+    return questions.follow(segment, *rest)
 
 
 def _shares(held: list[Held], homes: list[str]) -> list[list[Held]]:

@@ -33,7 +33,7 @@ class Newton:
     """Newton's method where the Hessian is affordable, and L-BFGS about a block of it elsewhere."""
 
     def __init__(self, judge: Judge, shape: tuple[int, int], n_values: int, tol: float) -> None:
-        self._judge, self._statement, self._tol = judge, judge.statement, tol
+        self.judge, self._statement, self._tol = judge, judge.statement, tol
         self._model = Quadratic(judge.statement, judge.survey, shape[0], n_values)
         self._smoothing = self._least_smoothing = 0.0
         self.name = self._model.name
@@ -46,7 +46,7 @@ class Newton:
         """It may be called again, after a worker was lost."""
         model, searches = self._model, False
         if not (self._statement.loss.smooth or self._smoothing):
-            self._smoothing = start.bounds.primal / self._judge.sizes.cost
+            self._smoothing = start.bounds.primal / self.judge.sizes.cost
             self._least_smoothing = _LEAST_SMOOTHING * self._smoothing
         here = yield from self._evaluate(start.w, None, drops_anchor=True)
         while True:
@@ -81,7 +81,7 @@ class Newton:
         with np.errstate(over="ignore", invalid="ignore"):
             value = slopes.loss + statement.penalty.value(statement.penalised(w))
             slope = model.centred(model.l2 * w - slopes.tally.pulls)
-        return _Point(self._judge.find(w, slopes.tally), value, slope)
+        return _Point(self.judge.find(w, slopes.tally), value, slope)
 
     def _is_settled(self, here: _Point, promise: float) -> bool:
         """Whether the smoothing, and no longer w, is what keeps the gap open."""

@@ -1,6 +1,7 @@
 """Has the workers check the input, piece by piece. The client sees only a few numbers."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,6 +24,7 @@ class Input(NamedTuple):
     """What the client knows of the rows. Without classes, all of them count as one."""
 
     shape: tuple[int, int]
+    dtype: Any
     n_values: int
     classes: NDArray[Any]  # ascending
     counts: Vector  # for each class: its rows,
@@ -34,7 +36,7 @@ class Input(NamedTuple):
 
 class Pieces(NamedTuple):
     input: Input
-    segments: list[tuple[Future, int, int]]  # each with its rows and bytes
+    segments: list[tuple[Future, int, int, int]]  # each with its rows, bytes and mark
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,14 @@ def checked(
     ]
     futures = cluster.start(lazy + [delayed(_outline)(s, labels, len(classes)) for s in lazy])
     outlines = cluster.fetch(futures[len(lazy) :])
-    n_bytes, n_values, counts, weights, firsts = zip(*outlines, strict=True)
+    n_bytes, marks, dtypes, n_values, counts, weights, firsts = zip(*outlines, strict=True)
     if not np.any(weights):
         raise ValueError("sample_weight is zero for every row")
     tallies = np.sum(counts, axis=0), np.sum(weights, axis=0), np.min(firsts, axis=0)
-    whole = Input((sum(sizes), n_features), sum(n_values), classes, *tallies)
-    return Pieces(whole, list(zip(futures, sizes, n_bytes, strict=False)))
+    whole = Input(
+        (sum(sizes), n_features), np.result_type(*set(dtypes)), sum(n_values), classes, *tallies
+    )
+    return Pieces(whole, list(zip(futures, sizes, n_bytes, marks, strict=False)))
 
 
 def _segment(
@@ -104,7 +108,11 @@ def _segment(
             require_all("sample_weight", weights, weights >= 0, "must not be negative")
         Data(X, n_threads=1)  # which checks it
     y = np.searchsorted(classes, y) if labels.classes else y
-    return Segment(X, y, weights, np.arange(start, start + len(y)))
+    values = X if isinstance(X, np.ndarray) else X.data
+    mark = sum(
+        zlib.crc32(np.ascontiguousarray(a).data) for a in (values, y, weights) if a is not None
+    )
+    return Segment(X, y, weights, np.arange(start, start + len(y)), mark)
 
 
 def _outline(segment: Segment, labels: Labels, n_classes: int) -> tuple[Any, ...]:
@@ -113,7 +121,7 @@ def _outline(segment: Segment, labels: Labels, n_classes: int) -> tuple[Any, ...
     firsts = np.full(n_classes, np.inf)
     firsts[present] = segment.rows[places]
     tallies = (np.bincount(ranks, weights, n_classes) for weights in (None, segment.weights))
-    return segment.__sizeof__(), segment.X.size, *tallies, firsts
+    return segment.__sizeof__(), segment.mark, segment.X.dtype, segment.X.size, *tallies, firsts
 
 
 @contextmanager

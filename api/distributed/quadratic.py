@@ -119,7 +119,7 @@ class Quadratic:
         return _largest(sizes, _HEAVY_WEIGHTS // K) if self._wait <= 0 else None
 
     def refresh(self, features: NDArray[np.intp], curvature: Curvature) -> None:
-        if not np.isfinite(curvature.block).all():
+        if not (np.isfinite(curvature.block).all() and np.isfinite(self._squares).all()):
             if not hasattr(self, "_block"):
                 raise ValueError("the loss's curvature overflows: scale X or C down")
             return
@@ -182,7 +182,7 @@ class Quadratic:
             way = -self._divide(steepest, in_block)
         else:
             way = -self._corrected(steepest, np.ones(w.size, bool))
-        return np.nan_to_num(way, nan=0.0, posinf=0.0, neginf=0.0).reshape(w.shape)
+        return _finite(way).reshape(w.shape)
 
     def _steepest(self, w: Vector, slope: Vector) -> Vector:
         """The shortest subgradient."""
@@ -225,7 +225,7 @@ class Quadratic:
     def _orthant_step(self, x: Vector, steepest: Vector) -> Vector:
         """A step on which no weight changes its sign."""
         signs = np.where(x == 0, -np.sign(steepest), np.sign(x)) * self._penalised.ravel()
-        way = -self._corrected(steepest, (signs != 0) | ~self._penalised.ravel())
+        way = _finite(-self._corrected(steepest, (signs != 0) | ~self._penalised.ravel()))
         # Stopping weights at zero can spoil the step. A short enough one stops only those at zero.
         while True:
             kept = np.where((x + way) * signs < 0, -x, way)
@@ -279,6 +279,10 @@ class Quadratic:
         return (products + _ROW * order**2) / one_round + (
             self._diagonal is not None
         ) * _DIAGONAL_ROUNDS
+
+
+def _finite(way: Vector) -> Vector:
+    return np.nan_to_num(way, nan=0.0, posinf=0.0, neginf=0.0)
 
 
 def _selects(statement: Statement) -> bool:

@@ -59,7 +59,7 @@ def solve_each(
         return stopped
 
     def in_step(jobs: dict[int, Job]) -> None:
-        runs = {k: job.run() for k, job in jobs.items()}
+        runs = {k: job.run() for k, job in jobs.items() if keeps_alpha or k not in solved}
         answers: dict[int, Any] = dict.fromkeys(runs)
         while answers:
             asked = {}

@@ -41,6 +41,7 @@ class Segment:
     y: NDArray[Any]
     sample_weight: Vector | None
     rows: NDArray[np.int64]
+    mark: int = 0  # the sum of a checksum for each piece of the input that it comes from
 
     def __sizeof__(self) -> int:
         """Dask weighs this when it decides what to move or to spill."""
@@ -68,7 +69,7 @@ class Segment:
         """A copy of some rows."""
         chosen = np.asarray(chosen, np.intp)
         weights = None if self.sample_weight is None else self.sample_weight[chosen]
-        return Segment(self.X[chosen], self.y[chosen], weights, self.rows[chosen])
+        return Segment(self.X[chosen], self.y[chosen], weights, self.rows[chosen], self.mark)
 
 
 def join(*parts: Segment) -> Segment:
@@ -85,4 +86,5 @@ def join(*parts: Segment) -> Segment:
         np.concatenate([part.y for part in parts]),
         np.concatenate(weights) if weights else None,
         np.concatenate([part.rows for part in parts]),
+        sum(part.mark for part in parts),
     )

@@ -89,7 +89,7 @@ def answer(
     duals: bool = False,
     dtype: Any = np.float64,
 ) -> Answers:
-    (n_rows, n_features), limits = batch.data.X.shape, batch.limits
+    (n_rows, n_features), limits = batch.shape, batch.limits
     # Column-major, so that SciPy's product with coef_.T needs no copy of it.
     coef = np.zeros((limits.size, n_features), dtype, order="F")
     intercept = limits.ravel().clip(-_SUREST, _SUREST).astype(dtype)

@@ -20,11 +20,11 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from passcode.distributed.chunks import (
     CURRENT_SCHEDULER,
-    as_rows,
     chunks_of,
     is_frame,
     line_up,
     read_collections,
+    rows_of,
     shape_of_a_row,
     whole_rows,
 )
@@ -34,11 +34,14 @@ from passcode.distributed.pieces import Input, Labels
 from passcode.distributed.rounds import require_a_cluster_model, solve_each
 from passcode.distributed.segments import Aim
 from passcode.fast.settings import Settings
-from passcode.fitting.multiclass import Target
+from passcode.fitting.batch import Batch
+from passcode.fitting.parallel import Watch
 from passcode.fitting.targets import class_targets
 from passcode.reference.arrays import Vector, as_vector
+from passcode.reference.result import Result
+from passcode.reference.statement import Objective
 
-from .base import Answers, LinearModel, Plan
+from .base import LinearModel, Plan, answer
 from .classifiers import LinearClassifier, exact_labels, in_target_order
 from .parameters import choice
 
@@ -50,16 +53,48 @@ def fit(model: LinearModel, X: Any, y: Any, sample_weight: Any, settings: Settin
     y = exact_labels(y) if classifies else y
     columns = _columns(model, y)
     labels = Labels(classifies, has_columns=bool(columns))
+    sample = _sample_row(whole_rows(X))
+    validate_data(copy.copy(model), sample)
     read = partial(read_collections, X=X, y=y, sample_weight=sample_weight, labels=labels)
     with closing(Layout(Cluster(), read)) as layout:
         known = layout.input
         plan = _class_plan(model, known) if classifies else _column_plan(model, known, columns)
-        aims = [_aim(plan, k, known) for k in range(len(plan.targets))]
-        results = [r for r, _ in solve_each(layout, aims, settings, model._watch(plan.describe))]
-    validate_data(model, _sample_row(X), skip_check_array=True)
-    coef = np.asfortranarray(np.vstack([result.w.T for result in results]))
-    intercept = np.hstack([result.intercept for result in results])
-    model._keep(plan, Answers(coef, intercept, None, dict(enumerate(results))))
+        dtype = known.dtype if model._keeps_float32() else np.float64
+        watch = model._watch(plan.describe)
+        answers = answer(_ClusterBatch(layout, plan), plan.objective, settings, watch, dtype=dtype)
+    validate_data(model, sample)
+    model._keep(plan, answers)
+
+
+class _ClusterBatch(Batch):
+    """Its targets have a row for each class, or one that stands for all rows."""
+
+    def __init__(self, layout: Layout, plan: Plan) -> None:
+        self._layout, self._plan = layout, plan
+        self.targets, self.shape = plan.targets, layout.input.shape
+        self._find_limits(plan.objective, plan.width)
+
+    def solve(
+        self,
+        objective: Objective,
+        settings: Settings,
+        watch: Watch | None,
+        keep: Callable[[int, Result], object],
+    ) -> dict[int, Result]:
+        assert watch is not None
+        solved = solve_each(self._layout, list(map(self._aim, self._solvable)), settings, watch)
+        results = {k: result for k, (result, _) in zip(self._solvable, solved, strict=True)}
+        for k, result in results.items():
+            keep(k, result)
+        return results
+
+    def _aim(self, k: int) -> Aim:
+        plan, target = self._plan, self._present(k)
+        objective = replace(plan.objective, C=target.C or plan.objective.C)
+        require_a_cluster_model(objective, "a fit on a cluster")
+        if plan.classes is not None:
+            return Aim.of(objective, self.shape[1], by_class=target)
+        return Aim.of(objective, self.shape[1], k if plan.has_columns else None)
 
 
 def _require_possible(model: LinearModel) -> None:
@@ -91,7 +126,6 @@ def _columns(model: LinearModel, y: Any) -> tuple[int, ...]:
 
 
 def _class_plan(model: LinearClassifier, known: Input) -> Plan:
-    """Its targets have a row for each class."""
     # A few rows of each class stand in for y.
     check_classification_targets(np.repeat(known.classes, np.minimum(known.counts, 3)))
     ranks = np.arange(len(known.classes))
@@ -99,12 +133,13 @@ def _class_plan(model: LinearClassifier, known: Input) -> Plan:
         return model._plan_by_class(known.classes, ranks, known.counts, None)
     objective = model._objective(len(ranks))
     _, factors = model._weigh_classes(known.classes, known.weights)
-    places = in_target_order(ranks)
-    return Plan(objective, class_targets(objective, ranks, places, None, factors), known.classes)
+    lenient, has_weight = replace(objective, fit_intercept=False), known.weights > 0
+    targets = class_targets(lenient, ranks, in_target_order(ranks), has_weight, factors)
+    return Plan(objective, targets, known.classes)
 
 
 def _column_plan(model: LinearModel, known: Input, columns: tuple[int, ...]) -> Plan:
-    """Its targets have one row, which stands for all and has their weight."""
+    """A model that scales its weights does so to their total, and C takes that factor."""
     plan = model._plan(np.zeros((1, *columns)), known.weights)
     (total,), targets = known.weights, []
     for target in plan.targets:
@@ -114,45 +149,45 @@ def _column_plan(model: LinearModel, known: Input, columns: tuple[int, ...]) -> 
     return plan._replace(targets=targets)
 
 
-def _aim(plan: Plan, k: int, known: Input) -> Aim:
-    target: Target = plan.targets[k]
-    objective = replace(plan.objective, C=target.C or plan.objective.C)
-    require_a_cluster_model(objective, "a fit on a cluster")
-    if plan.classes is not None:
-        return Aim.of(objective, known.shape[1], by_class=target)
-    return Aim.of(objective, known.shape[1], k if plan.has_columns else None)
-
-
 def map_rows(model: LinearModel, method: str, X: Any) -> Any:
     """The lazy answer of the method so named, in the chunks of X."""
-    check_is_fitted(model)
-    rows = whole_rows(X)
-    # One row shows the answer's type and width, and raises now if X's columns are wrong.
-    sample = getattr(model, method)(_sample_row(X))
-    answer = partial(_answer, method=method, empty=sample[:0])
+    rows, (answer, empty) = whole_rows(X), _answerer(model, method, X)
     if is_frame(X):
-        shape = (np.nan, X.shape[1])
-        parts = [da.from_delayed(delayed(as_rows)(part), shape, float) for part in chunks_of(X)]
-        rows = da.concatenate(parts)
+        shape = (np.nan, *empty.shape[1:])
+        parts = (answer(chunk) for chunk in chunks_of(X))
+        return da.concatenate([da.from_delayed(part, shape, meta=empty) for part in parts])
     # map_blocks would concatenate along the features, which some Dasks cannot do to sparse chunks.
     return da.blockwise(
-        answer,
-        "ik"[: sample.ndim],
+        _answer_only_chunk,
+        "ik"[: empty.ndim],
         *(rows, "ij"),
-        *(delayed(_snapshot(model), traverse=False), None),
-        new_axes=dict(zip("k", sample.shape[1:], strict=False)),
+        *(answer, None),
+        new_axes=dict(zip("k", empty.shape[1:], strict=False)),
         align_arrays=False,
-        meta=sample[:0],
+        meta=empty,
     )
 
 
+def _answerer(model: LinearModel, method: str, X: Any) -> tuple[Any, NDArray[Any]]:
+    """A lazy function from a chunk of X to the method's answer, and the answer for no rows."""
+    check_is_fitted(model)
+    # One row shows the answer's type and width, and raises now if X's columns are wrong.
+    empty = getattr(model, method)(_sample_row(X))[:0]
+    answer = partial(_answer, getattr(_snapshot(model), method), rows_of(X), empty)
+    return delayed(answer, traverse=False), empty
+
+
 def _sample_row(X: Any) -> Any:
-    row = np.zeros((1, X.shape[1]))
+    row = np.zeros((1, X.shape[1]), np.float32 if _is_float32(X) else float)
     if not is_frame(X):
         return row
     import pandas  # Dask's data frames need it, and its arrays do not.
 
     return pandas.DataFrame(row, columns=X.columns)
+
+
+def _is_float32(X: Any) -> bool:
+    return all(dtype == np.float32 for dtype in (X.dtypes if is_frame(X) else [X.dtype]))
 
 
 def _snapshot(model: LinearModel) -> LinearModel:
@@ -163,9 +198,12 @@ def _snapshot(model: LinearModel) -> LinearModel:
     return copy.deepcopy(light)
 
 
-def _answer(chunks: list[Any], model: LinearModel, method: str, empty: NDArray[Any]) -> Any:
-    (chunk,) = chunks
-    return getattr(model, method)(as_rows(chunk)) if chunk.shape[0] else empty
+def _answer(method: Any, as_rows: Any, empty: NDArray[Any], chunk: Any) -> Any:
+    return method(as_rows(chunk)) if chunk.shape[0] else empty
+
+
+def _answer_only_chunk(chunks: list[Any], answer: Any) -> Any:
+    return answer(*chunks)
 
 
 def accuracy(model: LinearModel, X: Any, y: Any, sample_weight: Any) -> float:
@@ -187,7 +225,8 @@ def _by_chunk(
 ) -> Sequence[Any]:
     """`measure(predictions, y, weights)` for each chunk, which begins with its total weight."""
     others = {"y": y, "sample_weight": 1.0 if sample_weight is None else sample_weight}
-    _, pieces = line_up(chunks_of(model.predict(X)), others, CURRENT_SCHEDULER)
+    rows, (predict, _) = whole_rows(X), _answerer(model, "predict", X)
+    _, pieces = line_up(rows, predict, others, CURRENT_SCHEDULER)
     parts = CURRENT_SCHEDULER.compute([delayed(_weighed)(measure, *piece) for piece in pieces])
     if not (parts := [part for part in parts if part is not None]):
         raise ValueError("sample_weight is zero for every row")

@@ -31,7 +31,12 @@ class Batch:
         *,
         path: bool = False,
     ) -> None:
-        self.data, self.targets = data, targets
+        self.data, self.targets, self.shape = data, targets, data.X.shape
+        self._find_limits(objective, width)
+        self._starts = {k: WarmStart() for k in self._solvable if path}
+
+    def _find_limits(self, objective: Objective, width: int) -> None:
+        targets = self.targets
         self.limits = np.zeros((len(targets), width))
         if objective.fit_intercept and objective.loss.classifies and not objective.loss.one_class:
             self.limits[:] = [_limits(target, width) for target in targets]
@@ -40,7 +45,6 @@ class Batch:
             raise ValueError(
                 "a free intercept needs two classes, but the rows that train have weight in one"
             )
-        self._starts = {k: WarmStart() for k in self._solvable if path}
 
     def solve(
         self,

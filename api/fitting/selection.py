@@ -19,16 +19,18 @@ from passcode.fitting.multiclass import (
 )
 from passcode.fitting.parallel import Watch, time_left
 from passcode.fitting.path import as_Cs, least_useful_C
-from passcode.reference.arrays import Vector
+from passcode.reference.arrays import Matrix, Vector
 from passcode.reference.result import Result, warn_unless_converged
 from passcode.reference.statement import Objective, as_row_weights, state
-from passcode.rows import squared_norms
+from passcode.rows import combine_squared_rows, squared_norms
 
 # A search ends early once this many values of C in a row have each moved the held-out scores by
 # less than this share of their size.
 _SETTLED_VALUES, _SETTLED_MOVE = 5, 0.01
 # With an L1 term, a search goes down to about a ten-thousandth of the largest useful penalty.
 _L1_DOUBLINGS = 14
+# Both go on until C is 1, or most columns curve the loss this many times as much as the penalty.
+_LOOSE = 1024
 
 
 @dataclass(frozen=True, eq=False)
@@ -158,8 +160,9 @@ def try_Cs(
     )
     strata = task.y if classifies and task.y.ndim == 1 else np.zeros(n)
     models = Folds(objective, data, task, deal(folds, strata, weights > 0, settings.seed))
+    loose = _loose_C(X, weights) if settle or Cs is None else 0.0
     if Cs is None:
-        Cs = _default_Cs(objective, data, task.targets, weights, most)
+        Cs = _default_Cs(objective, data, task.targets, weights, most, loose)
     last, settled = np.zeros((n, task.width)), 0
     for C in Cs:
         products, intercepts, farthest = models.fit(C, time_left(settings, began), watch)
@@ -171,12 +174,17 @@ def try_Cs(
         scores = products if objective.fit_intercept else products + intercepts
         moved = np.linalg.norm(scores - last) > _SETTLED_MOVE * np.linalg.norm(scores)
         last, settled = scores, 0 if moved else settled + 1
-        if settle and settled == _SETTLED_VALUES:
+        if settle and settled >= _SETTLED_VALUES and loose <= C:
             return
 
 
 def _default_Cs(
-    objective: Objective, data: Data, targets: Sequence[Target], weights: Vector, most: float
+    objective: Objective,
+    data: Data,
+    targets: Sequence[Target],
+    weights: Vector,
+    most: float,
+    loose: float,
 ) -> list[float]:
     if objective.loss.one_class:
         return [1.0]
@@ -184,7 +192,16 @@ def _default_Cs(
         return doubling_Cs(data, weights, objective.bias, most)
     least = min(least_useful_C(objective.over(data.X, t.y, t.sample_weight)) for t in targets)
     first = math.floor(np.clip(math.log2(least), -1000, 1000)) if 0 < least < math.inf else 0
-    return [2.0**power for power in range(first, first + _L1_DOUBLINGS + 1)]
+    last = max(first + _L1_DOUBLINGS, math.ceil(math.log2(loose)))
+    return [2.0**power for power in range(first, last + 1)]
+
+
+def _loose_C(X: Matrix, weights: Vector) -> float:
+    """Below it the penalty may still hold most columns, however settled the largest look."""
+    with np.errstate(over="ignore"):
+        squares = combine_squared_rows(X, weights)
+    typical = float(np.median(squares[squares > 0])) if squares.any() else math.inf
+    return min(max(_LOOSE / typical, 2.0**-1000), 1.0)
 
 
 def doubling_Cs(

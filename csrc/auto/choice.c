@@ -1,6 +1,7 @@
 #include "auto.h"
 #include "model/start.h"
 #include "model/stationary.h"
+#include "primal/costs.h"
 
 /* A way to descend. */
 typedef struct {
@@ -81,12 +82,16 @@ static void newton_without_penalty(const Solve *s, const void *tuning) {
     solve_without_penalty(s, NULL, tuning);
 }
 
+/* What a method may cost if no other will do. A factor takes time, but few epochs. */
+static double most_passes(const Auto *a) {
+    return a->tuning->choice.rescue_ratio * a->settings->max_epochs;
+}
+
 /* It takes a look at the free memory, which a quick solve need not pay for. */
 static double rescue_cost(Auto *a) {
     if (!isnan(a->rescue_cost)) return a->rescue_cost;
     double cost = interior_cost(a->solve, &a->tuning->primal);
-    bool is_affordable = cost <= a->tuning->choice.rescue_ratio * a->settings->max_epochs;
-    return a->rescue_cost = is_affordable ? cost : INFINITY;
+    return a->rescue_cost = cost <= most_passes(a) ? cost : INFINITY;
 }
 
 /* The epochs that other methods get, before one that is sure but dear is worth its price. */
@@ -99,13 +104,17 @@ static void try_interior_point(Auto *a) {
     leave_descent(a);
     solve_by_interior_point(a->solve, &a->tuning->primal);
     a->rescue_cost = INFINITY;
+    /* It is the surest method, so no other would remove what rounding can explain. */
+    if (!finished(a->solve) && is_noise(a->solve->monitor->proof))
+        end_as(a->solve, PASSCODE_ROUNDING);
     if (!finished(a->solve)) start_over(a, NAN);
 }
 
 static void try_newton(Auto *a) {
     const Solve *s = a->solve;
     leave_descent(a);
-    solve_by_newton(s, patience(a), &a->tuning->primal);
+    solve_by_newton(s, is_narrow(s, &a->tuning->primal) ? INFINITY : patience(a),
+                    &a->tuning->primal);
     try_without_penalty(s, newton_without_penalty, &a->tuning->primal);
     a->newton_cost = INFINITY;
     if (!finished(s)) start_over(a, NAN);
@@ -135,12 +144,13 @@ static void review(Auto *a, passcode_progress before) {
     bool slow = s->problem->is_tall ? a->newton_cost < epoch_cost(s->problem, tuning) * needed /
                                                            tuning->newton_margin
                                     : epochs_spent(s) >= tuning->wide_grace_epochs &&
-                                          needed > tuning->wide_budget_share * left;
+                                          needed > at_most(tuning->wide_budget_share * left,
+                                                           tuning->wide_margin * a->newton_cost);
     double rescue = rescue_cost(a) / epoch_cost(s->problem, tuning);
     bool can_rescue = left >= a->tuning->primal.interior.usual_steps;
     if (can_rescue && epochs_spent(s) >= patience(a) && needed > at_most(rescue, left))
         try_interior_point(a);
-    else if (slow && a->newton_cost < left)
+    else if (slow && a->newton_cost < (needed > left ? most_passes(a) : left))
         try_newton(a);
     else if (a->plan.sharing == REPLICAS && needed > left) {
         stop_merging(a->descent); /* replicas can need more epochs than one thread does */

@@ -1,7 +1,7 @@
 #include "proximal.h"
 
 #include "linalg/algebra.h"
-#include "linalg/products.h"
+#include "model/start.h"
 
 /* kappa is a part of the loss's curvature along a feature, up to what shortens the rows enough.
  * More would hold w back where features are correlated, and the loss is flatter than it seems. */
@@ -28,25 +28,9 @@ INLINE float share_for(Kappa kappa, double column) {
     return (float)(1 / (1 + at_most(kappa.slope * column, kappa.most)));
 }
 
-typedef struct {
-    const Problem *problem;
-    int64_t stride;
-} Sample;
-
-static void columns_task(const void *context, const Worker *worker, Range rows) {
-    const Sample *sample = context;
-    double costs[MOST_BLOCK_ROWS];
-    Selection weighted;
-    for (int64_t i = rows.begin; i < rows.end; i++)
-        costs[i - rows.begin] = (double)sample->stride * cost_of(sample->problem, i);
-    select_rows(rows, costs, &weighted);
-    add_normal_diagonal(&sample->problem->X, &weighted, worker->scratch);
-}
-
 static const double *sample_columns(const Solve *s, const ProximalTuning *tuning) {
     double stride = (double)s->problem->n_rows / tuning->sampled_rows;
-    Sample sample = {s->problem, count_of(at_most(stride, tuning->most_stride))};
-    return sum_vectors(s->workers, sample.stride, columns_task, &sample);
+    return column_squares(s, count_of(at_most(stride, tuning->most_stride)));
 }
 
 /* The share of a typical row's squared norm that a term on its features would leave. */

@@ -47,9 +47,11 @@ static void scale_task(const void *context, const Worker *worker, Range slice) {
 }
 
 const double *next_search(Cg *cg) {
-    const double *scaled = leader_of(cg->workers)->scratch;
+    double *scaled = leader_of(cg->workers)->scratch;
     double old_size = cg->size;
     over_weights(cg->workers, scale_task, cg);
+    for (int64_t K = length_of(cg->last), k = 0; cg->heavy && k < K; k++)
+        divide_heavy(cg->heavy, cg->residual + k, K, 0, scaled + k);
     cg->size = dot(cg->workers, scaled, cg->residual);
     combine(cg->workers, cg->search, 1, scaled, cg->size / old_size, cg->search);
     return cg->search;

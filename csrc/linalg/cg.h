@@ -3,8 +3,7 @@
 #ifndef PASSCODE_CG_H
 #define PASSCODE_CG_H
 
-#include "ridge.h"
-#include "runtime/workers.h"
+#include "heavy.h"
 
 enum { CG_VECTORS = 3 };
 
@@ -13,7 +12,8 @@ typedef struct {
     double *x, *scales, *residual, *search;
     Ridge ridge;
     Range last;
-    double size; /* the residual's scaled squared norm */
+    const Heavy *heavy; /* if there is one, its factor stands in for that part of the diagonal */
+    double size;        /* the residual's scaled squared norm */
 } Cg;
 
 /* The ridge's last value is for this many entries. */

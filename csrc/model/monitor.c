@@ -129,11 +129,18 @@ static void report(const Solve *s, Certificate c) {
     scale_intercepts(p, s->iterate.w, 1 / p->X.bias);
 }
 
+/* Whether only the allowance for rounding keeps these weights from being the best so far. */
+static bool may_be_best(const Monitor *monitor, Certificate c) {
+    const double notable = 1e-4;
+    double margin = notable * fabs(c.primal);
+    return c.high > c.primal + margin && c.primal + margin < monitor->best.high;
+}
+
 void judge(const Solve *s, Certificate c, double next_epochs) {
     if (failed(s)) return;
     Monitor *monitor = s->monitor;
     double tol = tolerance(s), epochs = monitor->epochs;
-    report(s, hides(c, tol) ? polish(s, c, tol) : c);
+    report(s, hides(c, tol) || may_be_best(monitor, c) ? polish(s, c, tol) : c);
     monitor->last =
         (passcode_progress){epochs, monitor->reported.seconds, c.primal, c.dual, apparent_gap(c)};
     if (epochs == 0) monitor->first = monitor->last;

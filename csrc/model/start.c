@@ -6,6 +6,7 @@
 #include "classes.h"
 #include "intercept.h"
 #include "linalg/algebra.h"
+#include "linalg/products.h"
 #include "one_class.h"
 
 static void find_cold_margins(const Problem *p, Range rows, double *z) {
@@ -192,6 +193,25 @@ bool pose_problem(Problem *p, const passcode_task *task, const Data *data, const
     if (!isfinite(p->cold_loss))
         return fail(failure, PASSCODE_BAD_DATA, "the loss at w = 0 overflows: scale down y or C");
     return !failure->error;
+}
+
+typedef struct {
+    const Problem *problem;
+    int64_t stride;
+} Sample;
+
+static void columns_task(const void *context, const Worker *worker, Range rows) {
+    const Sample *sample = context;
+    double costs[MOST_BLOCK_ROWS];
+    Selection weighted;
+    for (int64_t i = rows.begin; i < rows.end; i++)
+        costs[i - rows.begin] = (double)sample->stride * cost_of(sample->problem, i);
+    select_rows(rows, costs, &weighted);
+    add_normal_diagonal(&sample->problem->X, &weighted, worker->scratch);
+}
+
+const double *column_squares(const Solve *s, int64_t stride) {
+    return sum_vectors(s->workers, stride, columns_task, &(Sample){s->problem, stride});
 }
 
 Problem without_penalty(const Solve *s) {

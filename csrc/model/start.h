@@ -37,4 +37,8 @@ Certificate start_cold(const Solve *s);
 /* Checks the caller's alpha, and gives zero rows their optimum. w is left as it was. */
 bool accept_alpha(const Solve *s);
 
+/* The sum of each weight's feature's squares, each times its row's cost, as a sample of this stride
+ * shows it. It is in the leader's scratch. */
+const double *column_squares(const Solve *s, int64_t stride);
+
 #endif

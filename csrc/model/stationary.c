@@ -68,6 +68,15 @@ bool has_faint_penalty(const Problem *p, double primal) {
     return p->loss.smooth && !(UNIT * p->sizes.norms < 1) && !is_all_but_fitted(p, primal);
 }
 
+/* One huge column does not make the penalty faint for the others. */
+static bool has_light_column(const Solve *s) {
+    const double faint = 1e8;
+    const double *squares = column_squares(s, 1);
+    for (int64_t j = 0; j < s->problem->X.n_features; j++)
+        if (0 < squares[j] && squares[j] < faint) return true;
+    return false;
+}
+
 /* It has its own units, and so its own monitor. The callback is still polled for the outer one. */
 static passcode_status solve_unpenalised_twin(const Solve *s, Arena *arena, Method *method,
                                               const void *context) {
@@ -90,7 +99,7 @@ void try_without_penalty(const Solve *s, Method *method, const void *context) {
     const Monitor *monitor = s->monitor;
     bool had_ended = monitor->finished;
     if (failed(s) || (had_ended && monitor->status != PASSCODE_ROUNDING)) return;
-    if (!has_faint_penalty(s->problem, monitor->best.high)) return;
+    if (!has_faint_penalty(s->problem, monitor->best.high) || has_light_column(s)) return;
     Arena arena = empty_arena(s->failure);
     passcode_status status = solve_unpenalised_twin(s, &arena, method, context);
     release(arena);

@@ -108,7 +108,8 @@ void add_class_hessian(const Newton *newton, const Worker *worker, Range rows,
     }
 }
 
-void add_mean_diagonal(const Newton *newton, const Worker *worker, Range rows) {
+void select_mean_curvatures(const Newton *newton, const Worker *worker, Range rows,
+                            Selection *curved) {
     const Problem *p = newton->solve->problem;
     const int64_t K = p->n_outputs;
     double *h = work_of(newton, worker).row, means[MOST_BLOCK_ROWS];
@@ -119,9 +120,7 @@ void add_mean_diagonal(const Newton *newton, const Worker *worker, Range rows) {
         for (int64_t k = 0; sum > 0 && k < K; k++) trace += h[k] * at_least(1 - h[k] / sum, 0);
         means[i - rows.begin] = (double)newton->stride * trace / (double)(K - 1);
     }
-    Selection curved;
-    select_rows(rows, means, &curved);
-    add_normal_diagonal(&p->X, &curved, worker->scratch);
+    select_rows(rows, means, curved);
 }
 
 void spread_diagonal(const Problem *p, double *diagonal) {

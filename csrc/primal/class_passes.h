@@ -17,9 +17,9 @@ void add_class_derivatives(const Newton *newton, const Worker *worker, Range row
 void add_class_hessian(const Newton *newton, const Worker *worker, Range rows,
                        const double *vector);
 
-/* The diagonal is averaged over the classes. The first adds a value for each feature to the start
- * of the worker's scratch, and the second gives each class a copy. */
-void add_mean_diagonal(const Newton *newton, const Worker *worker, Range rows);
+/* The diagonal is averaged over the classes. The second gives each class a copy of it. */
+void select_mean_curvatures(const Newton *newton, const Worker *worker, Range rows,
+                            Selection *curved);
 void spread_diagonal(const Problem *p, double *diagonal);
 
 #endif

@@ -127,7 +127,7 @@ static double cg_cost(const Solve *s, const CostTuning *cost) {
     double bytes = (NEWTON_VECTORS + CG_VECTORS) * sizeof(double) * (double)p->n_weights;
     if (bytes > spare_bytes(p, cost)) return INFINITY;
     if (p->loss.smooth) return cost->cg_passes_per_digit * digits_wanted(s);
-    return p->is_tall ? cost->cornered_cg_passes_per_digit * digits_wanted(s) : INFINITY;
+    return cost->cornered_cg_passes_per_digit * digits_wanted(s);
 }
 
 double newton_cost(const Solve *s, const PrimalTuning *tuning) {

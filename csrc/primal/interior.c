@@ -160,7 +160,7 @@ static void take_steps(const Interior *in) {
     }
 }
 
-static bool factors_rows(const Problem *p) { return p->n_rows < p->n_weights; }
+static bool has_fewer_rows(const Problem *p) { return p->n_rows < p->n_weights; }
 
 static double spare_bytes(const Problem *p, const InteriorTuning *tuning) {
     return at_most(tuning->spare_bytes + p->X.n_values * (double)value_size(p->X.storage),
@@ -177,7 +177,7 @@ double interior_cost(const Solve *s, const PrimalTuning *tuning) {
     Interval domain = loss_domain(p->loss, 1);
     bool has_walls = isfinite(domain.lower) || p->loss.epsilon > 0;
     return (has_walls ? own->usual_steps : 1) *
-           (own->step_passes + normal_cost(s, factors_rows(p), tuning));
+           (own->step_passes + normal_cost(s, has_fewer_rows(p), tuning));
 }
 
 void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
@@ -186,7 +186,7 @@ void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
     Interior in = {s,
                    &tuning->interior,
                    start_barrier(s, &arena),
-                   reserve_normal(s->workers, &arena, p->X, NULL, factors_rows(p),
+                   reserve_normal(s->workers, &arena, p->X, NULL, has_fewer_rows(p),
                                   spare_bytes(p, &tuning->interior)),
                    .direction = reserve(&arena, p->n_weights, sizeof(double)),
                    .pulls = reserve(&arena, p->n_rows, sizeof(double)),

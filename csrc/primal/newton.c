@@ -54,7 +54,7 @@ static bool start(Run *run, const Solve *s, Arena *arena, const PrimalTuning *tu
     if (is_narrow(s, tuning))
         run->quasi = start_quasi_newton(newton, arena);
     else
-        run->cg = reserve_cg(s->workers, arena, newton->direction, ridge_of(newton), p->n_outputs);
+        run->cg = start_truncated_newton(newton, arena);
     return !failed(s);
 }
 

@@ -140,32 +140,34 @@ void select_curved_rows(const Newton *newton, Range rows, int64_t stride, Select
     select_rows(rows, curvatures, curved);
 }
 
-static void hessian_task(const void *context, const Worker *worker, Range rows) {
-    const Job *job = context;
-    const Rows *X = &job->newton->solve->problem->X;
-    Selection curved;
-    select_curved_rows(job->newton, rows, job->newton->stride, &curved);
-    if (job->vector)
-        add_normal_product(X, &curved, job->vector, worker->scratch);
+void select_curvatures(const Newton *newton, const Worker *worker, Range rows, Selection *curved) {
+    if (newton->solve->problem->loss.multiclass)
+        select_mean_curvatures(newton, worker, rows, curved);
     else
-        add_normal_diagonal(X, &curved, worker->scratch);
+        select_curved_rows(newton, rows, newton->stride, curved);
 }
 
-static void class_hessian_task(const void *context, const Worker *worker, Range rows) {
+static void hessian_task(const void *context, const Worker *worker, Range rows) {
     const Job *job = context;
-    if (job->vector)
+    const Problem *p = job->newton->solve->problem;
+    if (job->vector && p->loss.multiclass) {
         add_class_hessian(job->newton, worker, rows, job->vector);
+        return;
+    }
+    Selection curved;
+    select_curvatures(job->newton, worker, rows, &curved);
+    if (job->vector)
+        add_normal_product(&p->X, &curved, job->vector, worker->scratch);
     else
-        add_mean_diagonal(job->newton, worker, rows);
+        add_normal_diagonal(&p->X, &curved, worker->scratch);
 }
 
 double *apply_hessian(const Newton *newton, const double *vector) {
     const Solve *s = newton->solve;
     spend_epochs(s, at_least(newton->n_curved / (double)s->problem->n_rows, LEAST_EPOCHS));
     bool multiclass = s->problem->loss.multiclass;
-    double *result =
-        sum_vectors(s->workers, newton->stride, multiclass ? class_hessian_task : hessian_task,
-                    &(Job){.newton = newton, .vector = vector});
+    double *result = sum_vectors(s->workers, newton->stride, hessian_task,
+                                 &(Job){.newton = newton, .vector = vector});
     if (multiclass && !vector) spread_diagonal(s->problem, result);
     return result;
 }

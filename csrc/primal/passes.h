@@ -70,6 +70,9 @@ Derivatives loss_derivatives(const Newton *newton, double t);
 /* The rows of a block that add to the Hessian, weighted for a sample of this stride. */
 void select_curved_rows(const Newton *newton, Range rows, int64_t stride, Selection *curved);
 
+/* The same for the rows in play. With K classes, a row's factor is its mean for them all. */
+void select_curvatures(const Newton *newton, const Worker *worker, Range rows, Selection *curved);
+
 /* The loss's Hessian times a vector, or its diagonal if that is NULL, in the leader's scratch. */
 double *apply_hessian(const Newton *newton, const double *vector);
 

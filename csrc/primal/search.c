@@ -29,7 +29,10 @@ static double best_length(const Newton *newton) {
             return t;
         *(derivative < 0 ? &low : &high) = t;
         t -= derivative / (squared + loss.second);
-        if (!(low < t && t < high)) t = low > 0 ? sqrt(low * high) : tuning->backtrack * high;
+        /* With no curved row, the step along a huge column is too long by the square of its size.
+         */
+        double shorter = high * at_most(tuning->backtrack, sqrt(sqrt(high)));
+        if (!(low < t && t < high)) t = low > 0 ? sqrt(low * high) : shorter;
     }
     return low;
 }

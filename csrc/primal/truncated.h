@@ -8,4 +8,7 @@
 /* The unknown of `cg` is the method's direction. */
 void truncated_newton_direction(const Newton *newton, Cg *cg, double last_epoch);
 
+/* It may fail the solve. */
+Cg start_truncated_newton(const Newton *newton, Arena *arena);
+
 #endif

@@ -36,7 +36,7 @@ typedef struct {
 } FactorTuning;
 
 typedef struct {
-    double gain_share, residual_share, gap_share;
+    double gain_share, residual_share, gap_share, heavy_passes, heavy_solve_share;
 } CgTuning;
 
 typedef struct {

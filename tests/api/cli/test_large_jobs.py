@@ -25,14 +25,22 @@ def cluster():
         yield f"--cluster {running.scheduler_address}"
 
 
-@pytest.mark.parametrize("problem", ["-s 0 -c 0.1 -B 1 -w7 2 three", "-s 12 -c 0.1 real"])
+@pytest.mark.parametrize(
+    "problem",
+    [
+        "-s 0 -c 0.1 -B 1 -w7 2 three",
+        "-s 12 -c 0.1 real",
+        "-s softmax -B 1 -R -w7 2 three",
+        "-s 6 three",
+    ],
+)
 def test_a_cluster_trains_the_same_model(shell, files, cluster, problem):
     here = shell.json(f"train {problem} --tol 1e-4 here")
     there = shell.json(f"train {problem} --tol 1e-4 there {cluster}")
     assert there["converged"] and there["labels"] == here["labels"]
     for ours, theirs in zip(here["solves"], there["solves"], strict=True):
         assert ours["primal"] == pytest.approx(theirs["primal"], rel=1e-4)
-        assert 0 < theirs["n_support"] <= 150
+        assert theirs["n_support"] == pytest.approx(ours["n_support"], rel=0.1)
     expected = passcode.load_model("here").coef
     assert passcode.load_model("there").coef == pytest.approx(expected, abs=0.05)
 

@@ -31,6 +31,7 @@ THREE = np.array(["c", "a", "b"])[np.digitize(VALUES, [-0.4, 0.4])]
         (passcode.LinearSVR(C=0.1, loss="squared_epsilon_insensitive", epsilon=0.1), VALUES + 2),
         (passcode.Ridge(alpha=2.0), VALUES + 2),
         (ours.LogisticRegression(class_weight={"a": 2}), THREE),
+        (ours.LogisticRegression(class_weight={"a": 0}), THREE),
         (ours.LogisticRegression(l1_ratio=0.5), TWO),
         (ours.Ridge(alpha=[1.0, 9.0]), np.c_[VALUES, VALUES**2]),
         (ours.Ridge(), VALUES[:, None]),
@@ -170,3 +171,14 @@ def test_a_lazy_prediction_keeps_the_model_that_made_it():
     model.coef_ *= 2
     model.set_params(alpha=1e3).fit(X, VALUES)
     np.testing.assert_array_equal(lazy.compute(), expected)
+
+
+def test_float32_stays_float32(client):
+    rows = LAZY.astype(np.float32)
+    model = ours.Ridge().fit(rows, VALUES)
+    assert (
+        model.coef_.dtype
+        == model.predict(rows).dtype
+        == model.predict(rows).compute().dtype
+        == "f4"
+    )

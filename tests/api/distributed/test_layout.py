@@ -7,7 +7,9 @@ from dataclasses import replace
 from functools import partial
 
 import dask
+import dask.dataframe as dd
 import numpy as np
+import pandas as pd
 import pytest
 from dask.sizeof import sizeof
 
@@ -132,3 +134,27 @@ def test_each_model_resumes_from_its_checkpoint(client, tmp_path, model):
     again = run(tol=max(first.gap / 2, 1e-9))
     assert again.history[0][2:] == pytest.approx(first.history[-1][2:], rel=1e-6)
     assert again.converged
+
+
+def test_an_input_that_differs_when_it_is_read_again_is_all_read_again():
+    X, y, keywords = sample("logistic", n=200, d=3)
+    table = dd.from_pandas(pd.DataFrame(X.toarray()).assign(y=y), 1)
+    table = table.map_partitions(lambda part: part.sample(frac=1))
+    with start_in_this_process(2) as cluster, connect(cluster) as client:
+
+        def lose(progress):
+            if progress.epochs == 2 and len(client.nthreads()) == 2:
+                cluster.sync(cluster.workers[0].close)
+
+        result = solve(
+            table[[0, 1, 2]], table.y, client=client, callback=lose, tol=1e-9, **keywords
+        )
+    assert result.primal == pytest.approx(passcode.solve(X, y, tol=1e-9, **keywords).primal)
+
+
+def test_a_refused_input_leaves_nothing_on_the_cluster(client):
+    with pytest.raises(ValueError, match="row 0"):
+        solve(lazy(np.nan * X4, 1), Y4)
+    gc.collect()
+    client.nthreads()  # A round trip, before which the client's own thread drops futures.
+    assert not client.futures

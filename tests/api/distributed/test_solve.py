@@ -115,10 +115,28 @@ def test_chunks_of_unknown_size(client):
     X, kept = X.toarray(), da.arange(60, chunks=20) % 3 > 0
     result = solve(lazy(X, 20)[kept], da.from_array(y, 20)[kept], tol=TOL, **keywords)
     assert_solved(result, X[kept.compute()], y[kept.compute()], keywords)
-    other_chunks = da.from_array(y, 7)[kept.rechunk(7)]
-    for labels in (other_chunks, y[kept.compute()]):
-        again = solve(lazy(X, 20)[kept], labels, tol=TOL, **keywords)
-        assert again.w == pytest.approx(result.w)
+    again = solve(lazy(X, 20)[kept], y[kept.compute()], tol=TOL, **keywords)
+    assert again.w == pytest.approx(result.w)
+    with pytest.raises(ValueError, match="y is not cut into chunks as X is"):
+        solve(lazy(X, 20)[kept], da.from_array(y, 7)[kept.rechunk(7)])
+
+
+def test_an_index_in_another_order_is_refused(client):
+    table = pd.DataFrame(X40).assign(y=Y40).sample(frac=1, random_state=0)
+    rows = dd.from_pandas(table[[0, 1]], 3)  # which sorts them
+    with pytest.raises(ValueError, match="y has the index of X in another order"):
+        solve(rows, table.y)
+    assert solve(rows, dd.from_pandas(table.y, 2), loss="logistic").w.min() > 1
+
+
+def test_files_whose_columns_come_in_different_orders(client, tmp_path):
+    table = pd.DataFrame({"a": Y40, "b": 0 * Y40, "y": Y40})
+    table.to_csv(tmp_path / "1.csv", index=False)
+    table[["b", "a", "y"]].to_csv(tmp_path / "2.csv", index=False)
+    frame = dd.read_csv(tmp_path / "*.csv")
+    weight = 1 / abs(frame.y).sum()
+    result = solve(frame.drop(columns="y"), frame.y, loss="squared_error", sample_weight=weight)
+    assert result.w == pytest.approx([2 / 3, 0])
 
 
 def test_a_shuffled_and_filtered_folder_of_parquet_files(client, tmp_path):
