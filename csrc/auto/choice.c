@@ -1,7 +1,6 @@
 #include "auto.h"
 #include "model/start.h"
 #include "model/stationary.h"
-#include "primal/costs.h"
 
 /* A way to descend. */
 typedef struct {

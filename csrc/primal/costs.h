@@ -4,9 +4,6 @@
 
 #include "methods.h"
 
-/* Whether it factors the Hessian, or else uses conjugate gradients. */
-bool is_narrow(const Solve *s, const PrimalTuning *tuning);
-
 /* For K classes: whether it factors the whole Hessian, or else each class's block. */
 bool factors_whole(const Solve *s, const PrimalTuning *tuning);
 

@@ -13,6 +13,9 @@
 /* About how many passes over the rows it would take; infinite if it needs too much memory. */
 double newton_cost(const Solve *s, const PrimalTuning *tuning);
 
+/* Whether it factors the Hessian, or else uses conjugate gradients. */
+bool is_narrow(const Solve *s, const PrimalTuning *tuning);
+
 /* Starts from the iterate. If it stalls, or conjugate gradients have used up `cg_epochs`, it leaves
  * the solve unfinished. */
 void solve_by_newton(const Solve *s, double cg_epochs, const PrimalTuning *tuning);
