@@ -132,9 +132,8 @@ def parquet(options):
     with start_local(options.workers) as cluster, connect(cluster) as client:
         if not options.folder.exists():
             count = int(np.ceil(options.gigabytes * 1e9 / (8 * TABLE_ROWS * len(COLUMNS))))
-            client.compute(
-                dd.from_map(table, range(count)).to_parquet(options.folder, compute=False)
-            ).result()
+            tables = dd.from_map(table, range(count), meta=table(0, n_rows=1))
+            client.compute(tables.to_parquet(options.folder, compute=False)).result()
         frame = dd.read_parquet(options.folder)
         for name in options.models:
             label, problem = MODELS[name]
@@ -161,10 +160,10 @@ def parquet(options):
         print(f"peak MB: client and scheduler {own}, workers {workers}")
 
 
-def table(seed):
+def table(seed, n_rows=TABLE_ROWS):
     random, scales = np.random.default_rng([2, seed]), np.geomspace(0.1, 100, len(COLUMNS))
-    values = random.normal(size=(TABLE_ROWS, len(COLUMNS)))
-    scores = values[:, ::10].sum(axis=1) / 3 + random.normal(size=TABLE_ROWS)
+    values = random.normal(size=(n_rows, len(COLUMNS)))
+    scores = values[:, ::10].sum(axis=1) / 3 + random.normal(size=n_rows)
     labels = {"value": scores, "sign": np.sign(scores), "rank": np.digitize(scores, [-1, 1])}
     return pd.DataFrame((values + 1) * scales, columns=COLUMNS).assign(**labels)
 

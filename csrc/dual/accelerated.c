@@ -52,18 +52,22 @@ static bool is_worth_a_deal(const Accelerated *a) {
     return next_sweep_epochs(&a->descent.active) > a->tuning->least_dealt;
 }
 
-/* At a corner of the loss a few rows settle far more slowly than the rest, so they get extra turns.
- * With a proximal term on all weights, those turns would go on pulling against an old centre. */
+/* At a corner of the loss or a large C, a few rows settle far more slowly than the rest, so they
+ * get extra turns. With a corner and a proximal term on all weights, those turns would go on
+ * pulling against an old centre. */
 static bool revisits(const Accelerated *a) {
-    return !a->descent.solve->problem->loss.smooth && !covers_all(&a->proximal) &&
-           is_worth_a_deal(a);
+    const Problem *p = a->descent.solve->problem;
+    bool pays = p->loss.smooth
+                    ? p->difficulty >= a->tuning->least_stiffness * loss_convexity(p->loss, 1)
+                    : !covers_all(&a->proximal);
+    return pays && is_worth_a_deal(a);
 }
 
 static void revisit_unsettled_rows(Accelerated *a, double whole_sweep) {
-    const ActiveSet *active = &a->descent.active;
-    double least = at_least(whole_sweep / a->tuning->least_revisit_ratio, LEAST_EPOCHS);
-    for (int k = 0; k < a->tuning->most_revisits; k++)
-        if (next_sweep_epochs(active) > least && can_sweep(active)) sweep_listed_rows(a);
+    const Solve *s = a->descent.solve;
+    const double end = epochs_spent(s) + a->tuning->revisit_share * whole_sweep;
+    for (int k = 0; k < a->tuning->most_revisits && epochs_spent(s) < end; k++)
+        if (!can_sweep(&a->descent.active) || sweep_listed_rows(a).n_moved == 0) break;
     a->lag = measure_lag(&a->proximal);
 }
 

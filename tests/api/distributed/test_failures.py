@@ -4,6 +4,7 @@ import json
 import os
 import signal
 import subprocess
+import sys
 import time
 from dataclasses import replace
 
@@ -94,3 +95,36 @@ def test_a_killed_client_resumes_from_its_checkpoint(processes, data, tmp_path):
     w, best = passcode.load_model(model).coef[0], passcode.solve(X, y, tol=1e-8)
     assert resumed["status"] == "converged" and saved.dual <= resumed["dual"] <= best.primal
     assert passcode.certify(X, y, w, best.alpha).gap <= 1e-2
+
+
+DYING_CLIENT = """
+import json, os, signal, sys
+from distributed import Client
+import passcode.distributed
+
+address, data, checkpoint, keywords = sys.argv[1:]
+
+def die(progress):
+    if progress.epochs >= 2 and os.path.exists(checkpoint):
+        os.kill(os.getpid(), signal.SIGKILL)
+
+with Client(address):
+    passcode.distributed.solve(
+        data, checkpoint=checkpoint, callback=die, tol=0, **json.loads(keywords)
+    )
+"""
+
+
+@pytest.mark.parametrize("model", ["hinge with an intercept", "softmax", "Lasso"])
+def test_a_killed_client_resumes_each_kind_of_model(processes, tmp_path, model):
+    X, y, keywords = posed(model)
+    X.sum_duplicates()
+    write_libsvm(data := tmp_path / "data", X, y)
+    checkpoint = tmp_path / "checkpoint"
+    arguments = processes.scheduler.address, data, checkpoint, json.dumps(keywords)
+    assert subprocess.call([sys.executable, "-c", DYING_CLIENT, *arguments]) == -signal.SIGKILL
+
+    result = solve(data, client=processes, checkpoint=checkpoint, **keywords)
+    assert result.history[0].primal < passcode.solve(X, y, tol=1e9, **keywords).primal
+    alpha = processes.compute(result.alpha).result()
+    assert_certified(replace(result, alpha=alpha), X, y, keywords, 1e-4)
