@@ -18,7 +18,7 @@ def given_file(name: str) -> Path:
 @pytest.fixture(autouse=True)
 def _no_pauses_unless_timing(request, monkeypatch):
     if request.config.getoption("benchmark_disable"):
-        monkeypatch.setattr("benchmarks.measure.PAUSE_SECONDS", 0)
+        monkeypatch.setattr("benchmarks.timing.PAUSE_SECONDS", 0)
 
 
 @pytest.fixture(scope="session")

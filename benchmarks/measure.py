@@ -3,7 +3,6 @@
 import math
 import signal
 import statistics
-import time
 import warnings
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -22,13 +21,12 @@ from passcode.reference.statement import state
 
 from .cases import Case
 from .contestants import Contestant, ours
+from .timing import wait_until_idle
 
 ACCURACY = 1e-3
 REPEATS = 3
 LONG_SECONDS = 30  # a run that takes longer is not repeated
 SCOUTED_CLASSES = 4
-PAUSE_SECONDS = 0.025
-MOST_PAUSES = 40
 
 
 class Judge:
@@ -94,19 +92,10 @@ def _within(seconds: float) -> Iterator[None]:
         signal.setitimer(signal.ITIMER_REAL, 0)
 
 
-def _wait_until_idle() -> None:
-    """OpenMP's threads spin for a while after a peer has run, and BLAS's after the judge has."""
-    for _ in range(MOST_PAUSES):
-        before = time.process_time()
-        time.sleep(PAUSE_SECONDS)
-        if time.process_time() - before < 0.002:
-            return
-
-
 def _run(
     contestant: Contestant, judge: Judge, setting: Any, limit: float = math.inf
 ) -> tuple[float, float]:
-    _wait_until_idle()
+    wait_until_idle()
     with warnings.catch_warnings(), _within(limit):
         warnings.simplefilter("ignore")
         seconds, w = contestant.fit(judge.case, setting)

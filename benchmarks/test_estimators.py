@@ -5,6 +5,8 @@ import pytest
 from sklearn import linear_model, svm
 
 import passcode
+import passcode.linear_model
+from benchmarks.data import dense
 from benchmarks.timing import compare, timed
 from passcode.reference.losses import LOSSES
 
@@ -61,6 +63,22 @@ def test_ridge(benchmark, dataset, name):
     tol = benchmark.extra_info["tol"] = loosest(ours, objective, target)
     model, _ = compare(benchmark, timed(ours, tol), timed(theirs), rounds=ROUNDS)
     assert objective(model) <= target
+
+
+@pytest.mark.parametrize("n_targets", [1, 40])
+@pytest.mark.parametrize("shape", [(300, 4000), (3000, 1536), (20_000, 1000), (100_000, 300)], ids=str)
+def test_dense_ridge(benchmark, shape, n_targets):
+    """Correlated columns, and both at their defaults, which are direct solves."""
+    n_rows, n_features = (size // 50 if benchmark.disabled else size for size in shape)
+    X, random = dense(n_rows, n_features, decay=0.7, mean=1.0).X, np.random.default_rng(0)
+    Y = X @ random.normal(size=(n_features, n_targets)) + random.normal(size=(n_rows, n_targets))
+    ours, theirs = compare(
+        benchmark,
+        timed(passcode.linear_model.Ridge().fit, X, Y),
+        timed(linear_model.Ridge().fit, X, Y),
+        rounds=5,
+    )
+    np.testing.assert_allclose(ours.coef_, theirs.coef_, atol=1e-6)
 
 
 @pytest.mark.parametrize("name", ["rcv1_subset", "a9a"])

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from itertools import islice
 from statistics import fmean, median, stdev
-from time import perf_counter
+from time import perf_counter, process_time, sleep
 from typing import Any, NamedTuple
 
 from scipy import stats
@@ -18,6 +18,7 @@ from passcode.reference.statement import state
 Side = Callable[[], tuple[float, Any]]
 
 EPOCHS = 5
+PAUSE_SECONDS, MOST_PAUSES = 0.025, 40
 
 # Does the job once, and gives its seconds.
 Timer = Callable[[], float]
@@ -77,6 +78,15 @@ def slowdown(pairs: Iterable[tuple[Timer, Timer]]) -> Slowdown:
     return found
 
 
+def wait_until_idle() -> None:
+    """The threads of OpenMP and of BLAS spin for a while after their work."""
+    for _ in range(MOST_PAUSES):
+        before = process_time()
+        sleep(PAUSE_SECONDS)
+        if process_time() - before < 0.002:
+            return
+
+
 def compare(benchmark: Any, subject: Side, baseline: Side, *, rounds: int) -> tuple[Any, Any]:
     """Records the median of baseline ÷ subject, and returns the last outcome of each.
 
@@ -89,9 +99,14 @@ def compare(benchmark: Any, subject: Side, baseline: Side, *, rounds: int) -> tu
         elapsed, outcomes[side] = side()
         seconds[side].append(elapsed)
 
+    def run_baseline() -> None:
+        wait_until_idle()
+        run(baseline)
+        wait_until_idle()
+
     if not benchmark.disabled:
         subject()
-    benchmark.pedantic(run, (subject,), setup=lambda: run(baseline), rounds=rounds)
+    benchmark.pedantic(run, (subject,), setup=run_baseline, rounds=rounds)
     ours, theirs = seconds.values()
     ratio = median(b / a for a, b in zip(ours, theirs, strict=True))
     benchmark.extra_info.update(seconds=median(ours), baseline_seconds=median(theirs), ratio=ratio)

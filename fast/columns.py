@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from ctypes import byref, c_int, c_int64, sizeof
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ from .library import library
 from .settings import Settings
 from .solver import result_of
 from .structs import CAnswer, CTask
+from .threads import default_threads
 
 
 class Column(NamedTuple):
@@ -53,6 +55,7 @@ def solve_group(
             Column(centring.over(s), alpha0, centring.moved(w0)) for s, alpha0, w0 in columns
         ]
         data = centring.data
+    settings = replace(settings, n_threads=settings.n_threads or default_threads())  # Asked once.
     warm = any(column.alpha0 is not None for column in columns)
     calls = [
         Call(s, settings, np.zeros(s.alpha_shape) if warm and alpha0 is None else alpha0, w0, data)

@@ -208,7 +208,11 @@ class LinearModel(BaseEstimator):  # type: ignore[misc]
         if isinstance(sample_weight, Real):
             sample_weight = np.full(X.shape[0], sample_weight)
         weights = None if sample_weight is None else as_row_weights(sample_weight, X.shape[0])
-        return Data(_as_finite_matrix(X), settings.n_threads), y, weights
+        try:
+            return Data(as_matrix(X), settings.n_threads), y, weights
+        except ValueError:
+            _as_finite_matrix(X)  # It has scikit-learn's words for NaN.
+            raise
 
     def _plan(self, y: Any, weights: Vector | None) -> Plan:
         """From what `_training_data` gives."""

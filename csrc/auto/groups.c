@@ -43,7 +43,10 @@ int choose_group(const passcode_task *task, const passcode_settings *settings, i
                                     COLUMN_WEIGHT_VECTORS * (double)X.n_features);
     double room = spare_bytes(&X, threads, tuning) / each,
            most = at_most((double)count, MOST_COLUMNS);
-    if (suits_factor(task, &X, settings->tol, most, tuning)) return (int)clip(room, 1, most);
+    /* A lone group has every thread's memory, and forms its Gram matrix only once. */
+    if (suits_factor(task, &X, settings->tol, most, tuning))
+        return (int)clip(room * ((double)count <= at_most(room * threads, most) ? threads : 1), 1,
+                         most);
     double width = room < SWEPT_COLUMNS ? 1 : at_most(SWEPT_COLUMNS, ceil((double)count / threads));
     return width >= tuning->least_swept ? (int)width : 1;
 }

@@ -43,23 +43,36 @@ typedef struct {
     bool adds;       /* X' times what the task leaves in their place, to give w-bar */
 } Pass;
 
+/* Z has room for the products of these rows. */
+static void pass_over(const Pass *pass, const Worker *worker, Range rows, double *Z, double *sum) {
+    const Group *g = pass->group;
+    const int64_t K = g->count, size = block_rows(g->workers);
+    if (pass->multiplies) multiply_panel(&g->problem->X, rows, g->panel, K, Z);
+    for (int64_t first = rows.begin; first < rows.end; first += size) {
+        const int64_t length = smaller(size, rows.end - first);
+        double *own = Z + (first - rows.begin) * K, z[MOST_BLOCK_ROWS];
+        for (int k = 0; k < K; k++) {
+            for (int64_t i = 0; pass->multiplies && i < length; i++) z[i] = own[i * K + k];
+            pass->task(g, k, worker, (Range){first, first + length}, z);
+            for (int64_t i = 0; pass->adds && i < length; i++) own[i * K + k] = z[i];
+        }
+    }
+    if (pass->adds) add_to_panel(&g->problem->X, rows, Z, K, sum);
+}
+
+/* A block of long rows is too few for a matrix product, so several are multiplied at once. */
 static void pass_task(const void *context, const Worker *worker) {
     const Pass *pass = context;
     const Group *g = pass->group;
-    const Rows *X = &g->problem->X;
-    int64_t K = g->count, size = g->problem->n_weights * K;
+    const int64_t n = g->problem->n_rows, size = block_rows(g->workers);
+    const int64_t height = larger(PANEL_BLOCK / size, 1) * size;
+    const Range own = part_of((n + size - 1) / size, worker->rank, count_workers(g->workers));
+    const int64_t end = smaller(own.end * size, n), length = g->problem->n_weights * g->count;
     double *Z = g->products + worker->rank * MOST_BLOCK_ROWS * g->room;
-    double *sum = g->sums + worker->rank * size, z[MOST_BLOCK_ROWS];
-    if (pass->adds) clear(sum, size);
-    for (Range rows = {0}; next_block(worker, count_workers(g->workers), 1, &rows);) {
-        if (pass->multiplies) multiply_panel(X, rows, g->panel, K, Z);
-        for (int k = 0; k < K; k++) {
-            for (int64_t i = 0; pass->multiplies && i < length_of(rows); i++) z[i] = Z[i * K + k];
-            pass->task(g, k, worker, rows, z);
-            for (int64_t i = 0; pass->adds && i < length_of(rows); i++) Z[i * K + k] = z[i];
-        }
-        if (pass->adds) add_to_panel(X, rows, Z, K, sum);
-    }
+    double *sum = g->sums + worker->rank * length;
+    if (pass->adds) clear(sum, length);
+    for (int64_t first = own.begin * size; first < end && !halted(worker); first += height)
+        pass_over(pass, worker, (Range){first, smaller(first + height, end)}, Z, sum);
 }
 
 static void run_pass(Pass pass) {

@@ -29,6 +29,9 @@ TARGET static void VERSION(add_tiles)(Factor left, const double *right, int64_t 
     typedef double Lanes __attribute__((vector_size(8 * WIDTH), aligned(8), may_alias));
     enum { VECTORS = 3, COLUMNS = VECTORS * WIDTH };
     alignas(CACHE_LINE) double strip[PATCH][COLUMNS];
+    const int64_t n_tiles = (K + COLUMNS - 1) / COLUMNS * ((left.height - 1) / TILE_ROWS + 1);
+    const int64_t pieces_each = (left.next->count - 1) / n_tiles + 1;
+    int64_t fetched = 0;
     for (int64_t first = 0; first < K; first += COLUMNS) {
         int64_t columns = smaller(COLUMNS, K - first);
         for (int64_t l = 0; l < left.depth; l++)
@@ -38,6 +41,8 @@ TARGET static void VERSION(add_tiles)(Factor left, const double *right, int64_t 
                 for (int k = 0; k < COLUMNS; k++)
                     strip[l][k] = k < columns ? right[l * K + first + k] : 0;
         for (int64_t top = 0; top < left.height; top += TILE_ROWS) {
+            for (int k = 0; k < pieces_each && fetched < left.next->count; k++)
+                prefetch_span(left.next->starts[fetched++], left.next->bytes);
             Lanes tile[TILE_ROWS][VECTORS] = {{{0}}};
             const double *x = left.entries + top * left.down;
             for (int64_t l = 0; l < left.depth; l++, x += left.across)

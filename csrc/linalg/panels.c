@@ -1,7 +1,9 @@
 #include "panels.h"
 
+#include "products.h"
+
 /* Dense rows are copied in squares of this side, and sparse ones this many entries at a time. */
-enum { PATCH = 96, MOST_ENTRIES = 256 };
+enum { PATCH = PANEL_BLOCK, MOST_ENTRIES = 256 };
 /* How many entries ahead W is prefetched. */
 enum { PANEL_LEAD = 8 };
 
@@ -17,10 +19,17 @@ INLINE void prefetch_line(const Entries *e, int l, const double *W, int64_t K) {
     if (l < e->count) prefetch_span((const char *)(W + e->starts[l]), K * (int64_t)sizeof *W);
 }
 
+/* Parts of rows of X, which a product prefetches for the next one. */
+typedef struct {
+    const char *starts[PATCH];
+    int64_t count, bytes;
+} Pieces;
+
 /* A matrix with these steps between its entries, whose height is padded to whole tiles. */
 typedef struct {
     const double *entries;
     int64_t height, depth, down, across;
+    const Pieces *next;
 } Factor;
 
 typedef struct {
@@ -65,40 +74,50 @@ static bool next_entries(const Rows *X, int64_t i, Stripe stripe, const double *
     return true;
 }
 
-static void copy_patch(const Rows *X, RowList list, Range features, double patch[PATCH][PATCH]) {
-    int64_t width = length_of(features);
-    for (int64_t r = 0; r < list.count; r++) {
-        const char *values = row_at(X->storage, X, list.rows[r]).values;
-        Row part = {values + features.begin * value_size(X->storage), NULL, width, NULL};
-        BEST_CODE->widen(X->storage, part, patch[r]);
-        for (int64_t j = width; j % TILE_ROWS != 0; j++) patch[r][j] = 0;
-    }
-    for (int64_t r = list.count; r % TILE_ROWS != 0; r++) clear(patch[r], width);
+static void find_pieces(const Rows *X, RowList list, Range features, Pieces *pieces) {
+    pieces->count = smaller(list.count, PATCH);
+    pieces->bytes = length_of(features) * value_size(X->storage);
+    for (int64_t r = 0; r < pieces->count; r++)
+        pieces->starts[r] =
+            row_at(X->storage, X, list.rows[r]).values + features.begin * value_size(X->storage);
 }
 
-/* `sum` += X `right`, or X' `right`. */
+static void copy_patch(Storage storage, const Pieces *pieces, double patch[PATCH][PATCH]) {
+    int64_t width = pieces->bytes / value_size(storage);
+    for (int64_t r = 0; r < pieces->count; r++) {
+        BEST_CODE->widen(storage, (Row){pieces->starts[r], NULL, width, NULL}, patch[r]);
+        for (int64_t j = width; j % TILE_ROWS != 0; j++) patch[r][j] = 0;
+    }
+    for (int64_t r = pieces->count; r % TILE_ROWS != 0; r++) clear(patch[r], width);
+}
+
+/* `sum` += X `right`, or X' `right`, for no more rows than a patch has. */
 static void add_tiled_product(const Rows *X, RowList list, Range features, bool transposed,
                               const double *right, int64_t K, double *sum) {
     alignas(CACHE_LINE) double patch[PATCH][PATCH];
-    for (int64_t r = 0; r < list.count; r += PATCH)
-        for (int64_t j = features.begin; j < features.end; j += PATCH) {
-            int64_t height = smaller(PATCH, list.count - r),
-                    width = smaller(PATCH, features.end - j);
-            copy_patch(X, (RowList){list.rows + r, height}, (Range){j, j + width}, patch);
-            if (transposed)
-                BEST_CODE->add_tiles((Factor){*patch, width, height, 1, PATCH}, right + r * K, K,
-                                     sum + j * K);
-            else
-                BEST_CODE->add_tiles((Factor){*patch, height, width, PATCH, 1}, right + j * K, K,
-                                     sum + r * K);
-        }
+    Pieces next;
+    find_pieces(X, list, (Range){features.begin, smaller(features.begin + PATCH, features.end)},
+                &next);
+    for (int64_t j = features.begin; j < features.end; j += PATCH) {
+        int64_t width = smaller(PATCH, features.end - j);
+        copy_patch(X->storage, &next, patch);
+        find_pieces(X, list, (Range){j + width, smaller(j + width + PATCH, features.end)}, &next);
+        if (transposed)
+            BEST_CODE->add_tiles((Factor){*patch, width, list.count, 1, PATCH, &next}, right, K,
+                                 sum + j * K);
+        else
+            BEST_CODE->add_tiles((Factor){*patch, list.count, width, PATCH, 1, &next},
+                                 right + j * K, K, sum);
+    }
 }
 
 static void add_product(const Rows *X, RowList list, Stripe stripe, bool transposed,
                         const double *right, int64_t K, double *sum) {
     if (!(X->storage & SPARSE) && list.count >= TILE_ROWS) {
         Range features = part_of(X->n_features, stripe.number, stripe.count);
-        add_tiled_product(X, list, features, transposed, right, K, sum);
+        for (int64_t r = 0; r < list.count; r += PATCH)
+            add_tiled_product(X, (RowList){list.rows + r, smaller(PATCH, list.count - r)}, features,
+                              transposed, right + transposed * r * K, K, sum + !transposed * r * K);
         return;
     }
     Entries e;
@@ -132,6 +151,10 @@ static RowList list_from(int64_t first, Range rows, uint32_t room[PATCH]) {
 }
 
 void multiply_panel(const Rows *X, Range rows, const double *W, int64_t K, double *Z) {
+    if (K == 1) {
+        multiply_rows(X, rows, W, Z, NULL, NULL);
+        return;
+    }
     uint32_t room[PATCH];
     for (int64_t i = rows.begin; i < rows.end; i += PATCH)
         multiply_stripe(X, list_from(i, rows, room), WHOLE, W, K, Z + (i - rows.begin) * K);
@@ -140,6 +163,12 @@ void multiply_panel(const Rows *X, Range rows, const double *W, int64_t K, doubl
 }
 
 void add_to_panel(const Rows *X, Range rows, const double *A, int64_t K, double *W) {
+    if (K == 1) {
+        Selection D;
+        select_rows(rows, A, &D);
+        add_rows(X, &D, W);
+        return;
+    }
     uint32_t room[PATCH];
     for (int64_t i = rows.begin; i < rows.end; i += PATCH)
         add_stripe(X, list_from(i, rows, room), WHOLE, A + (i - rows.begin) * K, K, W);

@@ -5,6 +5,9 @@
 
 #include "rows.h"
 
+/* Rows that are enough for a product to run at full speed. */
+enum { PANEL_BLOCK = 96 };
+
 /* Z = X W, and W += X'A. Dense rows are taken in tiles, and so gain from coming many at a time. */
 void multiply_panel(const Rows *X, Range rows, const double *W, int64_t K, double *Z);
 void add_to_panel(const Rows *X, Range rows, const double *A, int64_t K, double *W);

@@ -4,9 +4,7 @@
 #define PASSCODE_CLASSES_H
 
 #include "bounds.h"
-
-/* The most rows that a pass need hold margins for: enough for the tiles of a dense product. */
-enum { PANEL_BLOCK = 96 };
+#include "linalg/panels.h"
 
 /* NULL if it is not one of them. It has a further rounding for each class. */
 const Loss *class_loss_named(const char *name);
