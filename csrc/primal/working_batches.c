@@ -1,6 +1,8 @@
 #include "working_batches.h"
 
 enum { MOST_BATCH = 256 };
+/* How many entries ahead in a column its rows' cells are prefetched. */
+enum { CELL_LEAD = 40 };
 
 /* What rounding may leave of a centred column's square that ought to cancel. */
 static const double CENTRING_NOISE = 1e-14;
@@ -116,8 +118,11 @@ INLINE Sums take_column(Storage storage, Operation operation, Row column, double
     int64_t k = 0;
     for (; k + 4 <= column.length; k += 4)
 #pragma GCC unroll 4
-        for (int lane = 0; lane < 4; lane++)
+        for (int lane = 0; lane < 4; lane++) {
+            if (k + CELL_LEAD + 4 <= column.length)
+                __builtin_prefetch(cells + column_at(storage, column, k + CELL_LEAD + lane));
             take_entry(storage, operation, column, k + lane, change, cells, lanes + lane % 2);
+        }
     for (; k < column.length; k++) take_entry(storage, operation, column, k, change, cells, lanes);
     return add_sums(lanes[0], lanes[1]);
 }
