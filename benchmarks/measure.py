@@ -1,15 +1,17 @@
 """The measure: seconds to an objective within 1e-3 of the optimum, at the loosest setting."""
 
 import math
+import multiprocessing
+import os
 import signal
 import statistics
+import traceback
 import warnings
 from bisect import bisect_left
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, TypeVar
 
 import numpy as np
 from scipy import special
@@ -28,12 +30,15 @@ REPEATS = 3
 LONG_SECONDS = 30  # a run that takes longer is not repeated
 SCOUTED_CLASSES = 4
 
+T = TypeVar("T")
+
 
 class Judge:
     """Evaluates weights in NumPy, against an optimum that is certified to a hundredth of that."""
 
     def __init__(self, case: Case, accuracy: float = ACCURACY) -> None:
         self.case, self.accuracy = case, accuracy
+        self.scouted: int | None = None
 
     @cached_property
     def optimum(self) -> float:
@@ -79,26 +84,36 @@ class Outcome:
     was_cut_off: bool = False  # and so needs more than `seconds`
 
 
-@contextmanager
-def _within(seconds: float) -> Iterator[None]:
-    def cut_off(*_: Any) -> None:
-        raise TimeoutError
-
-    signal.signal(signal.SIGALRM, cut_off)
-    signal.setitimer(signal.ITIMER_REAL, seconds if seconds < math.inf else 0)
+def _within(seconds: float, work: Callable[[], T]) -> T:
+    """With a limit it runs in a child process, since nothing else can stop a peer's C code."""
+    if seconds == math.inf:
+        return work()
+    receiver, sender = multiprocessing.Pipe(duplex=False)
+    if not (child := os.fork()):
+        try:
+            os.setpgrp()
+            sender.send(work())
+        except BaseException:
+            traceback.print_exc()
+        os._exit(0)
+    sender.close()
+    os.setpgid(child, child)
     try:
-        yield
+        if not receiver.poll(seconds):
+            raise TimeoutError
+        return receiver.recv()
     finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
+        os.killpg(child, signal.SIGTERM)  # its own workers too
+        os.waitpid(child, 0)
 
 
 def _run(
     contestant: Contestant, judge: Judge, setting: Any, limit: float = math.inf
 ) -> tuple[float, float]:
     wait_until_idle()
-    with warnings.catch_warnings(), _within(limit):
+    with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        seconds, w = contestant.fit(judge.case, setting)
+        seconds, w = _within(limit, partial(contestant.fit, judge.case, setting))
     return seconds, judge.excess(w)
 
 
@@ -119,10 +134,11 @@ def _first_steps(contestant: Contestant, judge: Judge, limit: float) -> tuple[in
     stride = max(1, len(contestant.ladder) // 11)
     if contestant.scout:
         objective = (1 + judge.accuracy) * judge.optimum
-        with _within(limit):
-            return contestant.scout(judge.case, objective), 1
+        return _within(limit, partial(contestant.scout, judge.case, objective)), 1
     if judge.case.one_against_rest and stride > 1:
-        return _scout_by_classes(contestant, judge.case), 1
+        if judge.scouted is None:  # Its peers differ only in how they share out the classes.
+            judge.scouted = _scout_by_classes(contestant, judge.case)
+        return judge.scouted, 1
     return 0, stride
 
 

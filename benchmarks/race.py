@@ -78,7 +78,7 @@ def run_heat(
     if gap:
         entered = (ours("auto", ladder=[gap * factor for factor in (10, 3, 1, 0.5, 0.1)]),)
     elif case.n_classes > 2:
-        entered = OURS[:2]
+        entered = OURS[:1]
     else:
         entered = OURS[:-1] if case.fit_intercept else OURS  # serial does not take it
     judge, best = GapJudge(case, gap) if gap else Judge(case), math.inf
@@ -86,6 +86,7 @@ def run_heat(
     for peer in peers(case, packages):
         heat[peer.name] = measure(peer, judge, PATIENCE * best, most * heat["auto"].seconds)
         best = min(best, heat[peer.name].seconds)
+        print(f"  {peer.name}: {heat[peer.name].seconds:.3g} s", file=sys.stderr)
     return heat
 
 

@@ -73,10 +73,12 @@ def main() -> None:
     parser.add_argument("--methods", nargs="+", default=["auto", "serial", "atomic", "wild"])
     parser.add_argument("--models", nargs="*", choices=MODELS, help="by auto; alone, all of them")
     parser.add_argument("--threads", type=int, default=2)
+    parser.add_argument("--max-epochs", type=int, default=1000)
     options = parser.parse_args()
     runs = {method: {"method": method} for method in options.methods}
     if options.models is not None:
         runs = {model: MODELS[model] for model in options.models or MODELS}
+    settings = {"n_threads": options.threads, "tol": 1e-3, "max_epochs": options.max_epochs}
     for size in options.sizes:
         X, scores = zipf_rows(*SIZES[size])
         print(f"{size}: X takes {(X.data.nbytes + X.indices.nbytes) / 1e6:.0f} MB")
@@ -84,7 +86,7 @@ def main() -> None:
             y = labels_for(name, scores)
             ctypes.CDLL(None).malloc_trim(0)  # or memory that was freed would hide the need
             before, began = reset_peak(), perf_counter()
-            result = passcode.solve(X, y, n_threads=options.threads, tol=1e-3, **keywords)
+            result = passcode.solve(X, y, **settings, **keywords)
             seconds, extra = perf_counter() - began, peak() - before
             print(
                 f"  {name:15}{seconds:7.2f} s{result.epochs:6.1f} epochs  gap {result.gap:.1e}"

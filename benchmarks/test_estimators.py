@@ -66,7 +66,9 @@ def test_ridge(benchmark, dataset, name):
 
 
 @pytest.mark.parametrize("n_targets", [1, 40])
-@pytest.mark.parametrize("shape", [(300, 4000), (3000, 1536), (20_000, 1000), (100_000, 300)], ids=str)
+@pytest.mark.parametrize(
+    "shape", [(300, 4000), (3000, 1536), (20_000, 1000), (100_000, 300)], ids=str
+)
 def test_dense_ridge(benchmark, shape, n_targets):
     """Correlated columns, and both at their defaults, which are direct solves."""
     n_rows, n_features = (size // 50 if benchmark.disabled else size for size in shape)

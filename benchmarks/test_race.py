@@ -1,15 +1,16 @@
 """The race still runs, on files too small to say anything about speed."""
 
 import csv
+import time
 
 import numpy as np
 import pytest
 
 from benchmarks import race
 from benchmarks.cases import SUITES, Entry
-from benchmarks.contestants import peers
+from benchmarks.contestants import Contestant, peers
 from benchmarks.data import dense, embeddings, topics
-from benchmarks.measure import Judge, measure
+from benchmarks.measure import Judge, Outcome, measure
 from support.commands import write_libsvm
 
 
@@ -52,6 +53,13 @@ def test_scouting_finds_the_fewest_iterations_that_are_accurate():
     outcome = measure(lbfgs, judge)
     assert len(outcome.trace) == 1
     assert judge.excess(lbfgs.fit(judge.case, outcome.setting - 1)[1]) > judge.accuracy
+
+
+def test_a_peer_that_is_cut_off_is_shown_as_a_bound():
+    judge = Judge(Entry("tiny", "logistic", 1.0).case(*dense(300, 5, decay=0.0), n_threads=1))
+    endless = Contestant("endless", lambda case, setting: time.sleep(600), ladder=[1])
+    heat = {"auto": Outcome(0.001), "endless": measure(endless, judge, limit=0.01)}
+    assert race.verdict(heat) == "over 10.0"
 
 
 def test_every_set_of_a_suite_can_be_generated():

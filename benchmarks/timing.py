@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from scipy import stats
 
-from passcode.fast.lab import Snapshot, run_sweeps
+from passcode.fast.lab import Snapshot, core_latency, run_sweeps
 from passcode.fast.settings import Settings
 from passcode.reference.arrays import Matrix, Vector
 from passcode.reference.statement import state
@@ -90,10 +90,11 @@ def wait_until_idle() -> None:
 def compare(benchmark: Any, subject: Side, baseline: Side, *, rounds: int) -> tuple[Any, Any]:
     """Records the median of baseline ÷ subject, and returns the last outcome of each.
 
-    Only the subject is warmed up, and only it is on the benchmark's own clock.
+    Only the subject is warmed up, and only it is on the benchmark's own clock. The latency between
+    two cores is taken before each of its runs.
     """
     seconds: dict[Side, list[float]] = {subject: [], baseline: []}
-    outcomes = {}
+    outcomes, latencies = {}, []
 
     def run(side: Side) -> None:
         elapsed, outcomes[side] = side()
@@ -103,6 +104,7 @@ def compare(benchmark: Any, subject: Side, baseline: Side, *, rounds: int) -> tu
         wait_until_idle()
         run(baseline)
         wait_until_idle()
+        latencies.append(1e9 * core_latency(2))
 
     if not benchmark.disabled:
         subject()
@@ -110,6 +112,7 @@ def compare(benchmark: Any, subject: Side, baseline: Side, *, rounds: int) -> tu
     ours, theirs = seconds.values()
     ratio = median(b / a for a, b in zip(ours, theirs, strict=True))
     benchmark.extra_info.update(seconds=median(ours), baseline_seconds=median(theirs), ratio=ratio)
+    benchmark.extra_info.update(least_latency_ns=min(latencies), most_latency_ns=max(latencies))
     figures = ", ".join(f"{name} {value:.3g}" for name, value in benchmark.extra_info.items())
     print(f"\n{benchmark.name}: {figures}")
     return outcomes[subject], outcomes[baseline]

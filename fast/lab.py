@@ -1,7 +1,7 @@
 """For validation and experiments: runs of a fixed number of sweeps, and the tuning constants."""
 
 from collections.abc import Callable, Mapping
-from ctypes import POINTER, c_size_t
+from ctypes import POINTER, c_double, c_size_t
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -47,6 +47,13 @@ def tuned(settings: Settings, changes: Mapping[str, float]) -> Settings:
             raise ValueError(f"{name} must be at most {_LARGEST_CONSTANT:g}, not {value}")
         values[as_choice("a tuning constant", name, values)] = value
     return replace(settings, tuning=np.array(list(values.values()), float))
+
+
+def core_latency(n_threads: int) -> float:
+    """Seconds for a write to pass between threads. NaN unless several have a CPU each."""
+    function = library()["passcode_core_latency"]
+    function.restype = c_double
+    return float(function(as_count("n_threads", n_threads, least=1, most=MAX_THREADS)))
 
 
 @dataclass(frozen=True, eq=False)

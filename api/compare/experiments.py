@@ -8,7 +8,7 @@ from time import perf_counter
 
 import numpy as np
 
-from passcode.fast.lab import Snapshot, run_sweeps
+from passcode.fast.lab import Snapshot, core_latency, run_sweeps
 from passcode.fast.settings import Settings
 from passcode.fast.solver import solve_stated
 from passcode.reference.arrays import Vector
@@ -124,7 +124,10 @@ class Bench:
                 points.append(evaluate(now))
             return bool(points) and not isfinite(points[-1].primal)
 
+        cores = 1 if simulated else empty.threads
+        before = core_latency(cores)
         end = run_sweeps(self.statement, settings, lock_step=lock_step, observer=observe)
+        empty = replace(empty, latency=(before, core_latency(cores)))
         if end.epochs == 0:
             return replace(empty, note="its initialisation outlasted the time limit")
         w_bar = self.split.X.T @ (end.alpha * self.split.y)

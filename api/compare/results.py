@@ -70,7 +70,10 @@ class Spread(NamedTuple):
 
 @dataclass(frozen=True)
 class Run:
-    """`note` says why there are no points, or fewer than were asked for."""
+    """`note` says why there are no points, or fewer than were asked for.
+
+    `latency` is the seconds for a write to pass between its cores, just before it and just after.
+    """
 
     experiment: Experiment
     method: str
@@ -78,6 +81,7 @@ class Run:
     repeat: int = 1
     points: Sequence[Point] = ()
     note: str = ""
+    latency: tuple[float, float] = (nan, nan)
 
     def __str__(self) -> str:
         return f"{NAMES[self.method]} on {counted(self.threads, 'thread')} ({self.experiment})"
@@ -164,6 +168,12 @@ class Comparison:
 
     def speed_up(self, method: str, threads: int | None = None) -> Spread:
         return Spread.of(self.speed_ups(method, threads))
+
+    def latency(self, method: str, threads: int | None = None) -> Spread:
+        """Between the cores around its bare runs, in nanoseconds."""
+        return Spread.of(
+            1e9 * x for run in self.repeats("bare", method, threads) for x in run.latency
+        )
 
     @property
     def liblinear(self) -> Point:

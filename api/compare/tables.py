@@ -30,6 +30,12 @@ def with_range(spread: Spread, spec: str = ".3g", unit: str = "") -> str:
     return median if least == most else f"{median} ({least}–{most})"
 
 
+def speed_up_at_latency(comparison: Comparison, method: str, threads: int) -> str:
+    speed_up = with_range(comparison.speed_up(method, threads), ".2f", "×")
+    latency = comparison.latency(method, threads)
+    return speed_up + f" at {latency.least:.0f}–{latency.most:.0f} ns" * (not isnan(latency.least))
+
+
 def arrival_table(comparison: Comparison) -> Table:
     rows = []
     for method, name in NAMES.items():
@@ -66,7 +72,7 @@ def speed_table(comparison: Comparison) -> Table:
             return ABSENT
         epochs = run.last.epochs
         cut = f" for {counted(int(epochs), 'epoch')}" if epochs < protocol.epochs else ""
-        speed_up = with_range(comparison.speed_up(method, threads), ".2f", "×")
+        speed_up = speed_up_at_latency(comparison, method, threads)
         return f"{run.seconds_for(epochs):.3g} s{cut} / {speed_up}"
 
     return Table(
@@ -74,7 +80,8 @@ def speed_table(comparison: Comparison) -> Table:
         "Bare runs on real cores, without initialisation. The speed-up is over the best serial "
         "run: the median of the repeats, and their range. A run that was cut short is set against "
         "serial DCD's time for as many epochs. Epochs are not of equal worth: those of CoCoA and "
-        "AsySCD usually achieve less.",
+        "AsySCD usually achieve less. The nanoseconds are the latency between the cores: what a "
+        "write took to pass from one to the next, just before and after the runs.",
         ["Method", *(counted(count, "thread") for count in counts)],
         [
             [NAMES["serial"], *(cell("serial", 1) if count == 1 else ABSENT for count in counts)],

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from passcode.compare.experiments import SIMULATED
 from passcode.compare.results import Comparison, Experiment, Run, Spread
-from passcode.compare.tables import number, with_range
+from passcode.compare.tables import number, speed_up_at_latency, with_range
 
 # Times closer than this ratio are a tie.
 FASTER = 1.05
@@ -41,7 +41,11 @@ Test = Callable[[Comparison], Finding]
 
 
 def speed_up(method: str, threads: int, passes: Callable[[float], bool]) -> Test:
-    return lambda c: _ratio(c.speed_up(method, threads), passes)
+    def test(c: Comparison) -> Finding:
+        holds = _ratio(c.speed_up(method, threads), passes).holds
+        return Finding(holds, speed_up_at_latency(c, method, threads))
+
+    return test
 
 
 def _wild_over_atomic(c: Comparison) -> Spread:

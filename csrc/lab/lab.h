@@ -28,6 +28,10 @@ PASSCODE_API passcode_error passcode_experiment(const passcode_task *task,
                                                 passcode_answer *answer, const Extras *extras,
                                                 Experiment *experiment);
 
+/* Seconds for a write to reach the next of this many pinned threads. NaN unless there are several,
+ * with a CPU each. */
+PASSCODE_API double passcode_core_latency(int n_threads);
+
 /* The kth tuning constant, or NULL past the last. */
 PASSCODE_API const Constant *passcode_constant(size_t k);
 

@@ -264,3 +264,11 @@ def test_many_threads_do_not_crowd_out_the_factor():
     result = passcode.solve(X, y, n_threads=12, **keywords)
     assert_certified(result, X, y, keywords, tol=1e-4)
     assert (result.n_threads, result.epochs < 10) == (12, True)
+
+
+def test_revisits_settle_the_few_rows_that_contradict_each_other():
+    X, y = text_like(2000, 50_000, 100)
+    twins = state(sparse.vstack([X, X[:5]]), np.r_[y, -y[:5]], loss="squared_hinge", C=8)
+    usual = Settings(n_threads=1)
+    never = tuned(usual, {"dual.accelerated.least_stiffness": 1e9})
+    assert solve_stated(twins, usual).epochs < 0.7 * solve_stated(twins, never).epochs

@@ -149,3 +149,12 @@ def test_groups_are_bounded_and_leave_work_for_every_thread():
     assert group_size(logistic, 1000, replace(two, method="serial"), data) == 1
     assert group_size(logistic, 1000, tuned(two, {"groups.spare_bytes": 1e5}), data) == 1
     assert group_size(state(narrow.X, LABELS, loss="squared_error"), 40, two, narrow) == 40
+
+
+def test_targets_that_fit_in_the_memory_of_all_threads_share_one_factor():
+    narrow = as_data(TEXT[:, :30])
+    ridge = state(narrow.X, LABELS, loss="squared_error")
+    tight = tuned(Settings(n_threads=2), {"groups.spare_bytes": 1000 * len(LABELS)})
+    each = group_size(ridge, 1000, tight, narrow)
+    assert 1 < each < 32
+    assert group_size(ridge, 2 * each, tight, narrow) == 2 * each

@@ -11,6 +11,7 @@ from passcode.compare.data import Split
 from passcode.compare.experiments import Bench, compare
 from passcode.compare.results import TARGET, Protocol, Run
 from passcode.compare.tables import notes
+from passcode.fast.settings import available_cpus
 from passcode.synthetic import text_like
 
 X, y = text_like(250, 300, 10)
@@ -20,6 +21,12 @@ SPLIT = Split(X[:200], y[:200], X[200:], y[200:], (-1, 1), "data", None)
 @pytest.fixture(scope="module")
 def comparison():
     return compare(SPLIT, Protocol(1, [1, 2], epochs=40, repeats=2))
+
+
+def test_only_runs_on_several_cores_have_a_latency(comparison):
+    for run in comparison.runs:
+        has_cores = run.experiment == "bare" and 1 < run.threads <= available_cpus()
+        assert all(seconds > 0 if has_cores else np.isnan(seconds) for seconds in run.latency)
 
 
 def test_every_objective_is_above_the_optimum_and_the_solves_come_down_to_it(comparison):

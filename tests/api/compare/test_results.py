@@ -25,6 +25,12 @@ def test_speed_up_is_over_the_best_serial_run_without_initialisation():
     assert table["AsySCD"] == ["–", "40 s for 4 epochs / 0.10×"]
 
 
+def test_a_speed_up_comes_with_the_latency_between_its_cores():
+    wild = replace(bare("wild", 2, 0.5), latency=(245e-9, 55e-9))
+    table = rows(speed_table(comparison_of(bare("serial", 1, 1), wild)))
+    assert table["Wild"][1] == "10 s / 2.00× at 55–245 ns"
+
+
 def test_time_to_the_target_includes_initialisation():
     table = rows(arrival_table(COMPARISON))
     assert table["Wild"][:3] == ["2", "10", "11 s (8–23)"]
