@@ -106,6 +106,7 @@ def _liblinear_family(case: Case) -> Iterator[Contestant]:
     threads = f"-m {case.n_threads}"
     if case.n_classes > 2 or case.loss == "squared_error":
         return
+    _ = case.for_liblinear  # now, so that a run in a child process finds it made
     if case.l1_ratio:
         for name, flags in (("LIBLINEAR multi-core", threads), ("LIBLINEAR", "")):
             yield Contestant(name, partial(_liblinear, f"-s 6 -B 1 -R {flags}"), L1_TOLERANCES)

@@ -5,7 +5,6 @@ import multiprocessing
 import os
 import signal
 import statistics
-import traceback
 import warnings
 from bisect import bisect_left
 from collections.abc import Callable
@@ -84,36 +83,47 @@ class Outcome:
     was_cut_off: bool = False  # and so needs more than `seconds`
 
 
-def _within(seconds: float, work: Callable[[], T]) -> T:
-    """With a limit it runs in a child process, since nothing else can stop a peer's C code."""
-    if seconds == math.inf:
-        return work()
+def _in_a_child(work: Callable[..., T], *arguments: Any, seconds: float = math.inf) -> T:
+    """Nothing else can stop a peer's C code.
+
+    A child would wait for ever on the threads of a pool that its parent had started. So a peer that
+    runs in one must never run in the parent.
+    """
     receiver, sender = multiprocessing.Pipe(duplex=False)
     if not (child := os.fork()):
         try:
             os.setpgrp()
-            sender.send(work())
-        except BaseException:
-            traceback.print_exc()
-        os._exit(0)
+            sender.send(work(*arguments))
+        except Exception as error:
+            sender.send(error)
+        finally:
+            os._exit(0)
     sender.close()
     os.setpgid(child, child)
     try:
-        if not receiver.poll(seconds):
-            raise TimeoutError
-        return receiver.recv()
+        answered = receiver.poll(seconds if seconds < math.inf else None)
+        outcome = receiver.recv() if answered else TimeoutError()
     finally:
         os.killpg(child, signal.SIGTERM)  # its own workers too
         os.waitpid(child, 0)
+    if isinstance(outcome, Exception):
+        raise outcome
+    return outcome
 
 
-def _run(
-    contestant: Contestant, judge: Judge, setting: Any, limit: float = math.inf
-) -> tuple[float, float]:
+def _isolated(contestant: Contestant, seconds: float = math.inf) -> Contestant:
+    fit, scout = (
+        work and partial(_in_a_child, work, seconds=seconds)
+        for work in (contestant.fit, contestant.scout)
+    )
+    return replace(contestant, fit=fit, scout=scout)
+
+
+def _run(contestant: Contestant, judge: Judge, setting: Any) -> tuple[float, float]:
     wait_until_idle()
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        seconds, w = _within(limit, partial(contestant.fit, judge.case, setting))
+        seconds, w = contestant.fit(judge.case, setting)
     return seconds, judge.excess(w)
 
 
@@ -129,12 +139,12 @@ def _scout_by_classes(contestant: Contestant, case: Case) -> int:
     return min(bisect_left(contestant.ladder, True, key=is_accurate), len(contestant.ladder) - 1)
 
 
-def _first_steps(contestant: Contestant, judge: Judge, limit: float) -> tuple[int, int]:
+def _first_steps(contestant: Contestant, hurried: Contestant, judge: Judge) -> tuple[int, int]:
     """The rung to start from, and the stride."""
     stride = max(1, len(contestant.ladder) // 11)
-    if contestant.scout:
+    if hurried.scout:
         objective = (1 + judge.accuracy) * judge.optimum
-        return _within(limit, partial(contestant.scout, judge.case, objective)), 1
+        return hurried.scout(judge.case, objective), 1
     if judge.case.one_against_rest and stride > 1:
         if judge.scouted is None:  # Its peers differ only in how they share out the classes.
             judge.scouted = _scout_by_classes(contestant, judge.case)
@@ -158,11 +168,14 @@ def _climb(contestant: Contestant, judge: Judge, give_up_seconds: float, limit: 
     A long ladder is climbed in strides, and rung by rung from the last stride that fell short.
     """
     ladder, accuracy, traces = contestant.ladder, judge.accuracy, {}
-    rung, stride = _first_steps(contestant, judge, limit)
+    hurried = contestant
+    if limit < math.inf:
+        contestant, hurried = _isolated(contestant), _isolated(contestant, limit)
+    rung, stride = _first_steps(contestant, hurried, judge)
     outcome = Outcome()
     while rung < len(ladder):
         # A stride may pass rungs that would do, so it proves nothing by being slow.
-        runs = [_run(contestant, judge, ladder[rung], limit if stride == 1 else math.inf)]
+        runs = [_run(hurried if stride == 1 else contestant, judge, ladder[rung])]
         if runs[0][1] <= accuracy and stride > 1:
             rung, stride = max(0, rung - stride + 1), 1
             continue

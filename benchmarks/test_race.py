@@ -1,6 +1,8 @@
 """The race still runs, on files too small to say anything about speed."""
 
 import csv
+import subprocess
+import sys
 import time
 
 import numpy as np
@@ -11,6 +13,7 @@ from benchmarks.cases import SUITES, Entry
 from benchmarks.contestants import Contestant, peers
 from benchmarks.data import dense, embeddings, topics
 from benchmarks.measure import Judge, Outcome, measure
+from support import ROOT
 from support.commands import write_libsvm
 
 
@@ -60,6 +63,21 @@ def test_a_peer_that_is_cut_off_is_shown_as_a_bound():
     endless = Contestant("endless", lambda case, setting: time.sleep(600), ladder=[1])
     heat = {"auto": Outcome(0.001), "endless": measure(endless, judge, limit=0.01)}
     assert race.verdict(heat) == "over 10.0"
+
+
+def test_a_threaded_peer_that_is_quick_is_not_cut_off():
+    """In a fresh process, since the peer must not have run in this one."""
+    script = """
+from benchmarks.cases import Entry
+from benchmarks.contestants import peers
+from benchmarks.data import dense
+from benchmarks.measure import Judge, measure
+
+case = Entry("tiny", "logistic", 1.0).case(*dense(2000, 20, decay=0.0), n_threads=2)
+*_, newton = peers(case, ["liblinear"])
+assert not measure(newton, Judge(case), limit=30).was_cut_off
+"""
+    subprocess.check_call([sys.executable, "-c", script], cwd=ROOT)
 
 
 def test_every_set_of_a_suite_can_be_generated():

@@ -43,10 +43,11 @@ int choose_group(const passcode_task *task, const passcode_settings *settings, i
                                     COLUMN_WEIGHT_VECTORS * (double)X.n_features);
     double room = spare_bytes(&X, threads, tuning) / each,
            most = at_most((double)count, MOST_COLUMNS);
-    /* A lone group has every thread's memory, and forms its Gram matrix only once. */
+    /* A lone group has every thread's memory, and forms its Gram matrix only once. But each thread
+     * then keeps sums for all of its columns. */
+    double alone = room * threads * each / (each + sizeof(double) * threads * (double)X.n_features);
     if (suits_factor(task, &X, settings->tol, most, tuning))
-        return (int)clip(room * ((double)count <= at_most(room * threads, most) ? threads : 1), 1,
-                         most);
+        return (int)clip((double)count <= at_most(alone, most) ? most : room, 1, most);
     double width = room < SWEPT_COLUMNS ? 1 : at_most(SWEPT_COLUMNS, ceil((double)count / threads));
     return width >= tuning->least_swept ? (int)width : 1;
 }

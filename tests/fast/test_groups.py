@@ -157,4 +157,4 @@ def test_targets_that_fit_in_the_memory_of_all_threads_share_one_factor():
     tight = tuned(Settings(n_threads=2), {"groups.spare_bytes": 1000 * len(LABELS)})
     each = group_size(ridge, 1000, tight, narrow)
     assert 1 < each < 32
-    assert group_size(ridge, 2 * each, tight, narrow) == 2 * each
+    assert group_size(ridge, each + 5, tight, narrow) == each + 5
