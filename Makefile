@@ -5,8 +5,7 @@ C_SOURCES := $(wildcard csrc/*.c csrc/*/*.c)
 C_HEADERS := $(wildcard csrc/*.h csrc/*/*.h csrc/*/*/*.h csrc/*/*.def)
 C_FLAGS := -std=c11 -pthread -Icsrc -Wall -Wextra -Wpedantic -Wshadow -Werror
 
-.PHONY: demo test test-deep lint bench bench-ratios bench-check race reproduction clean
-.PHONY: demo test test-deep lint bench bench-ratios bench-check race reproduction clean
+.PHONY: demo test test-slow test-deep lint bench bench-ratios bench-check race reproduction clean
 .PHONY: asan tsan aarch64 stress spin proofs fuzz mutants-reference mutants-engine
 .PHONY: wheel package package-all
 
@@ -15,9 +14,15 @@ demo: .venv/with-demo
 
 # These need threads that really race, and so the CPUs to themselves.
 RACING := tests/fast/test_against_reference.py tests/faults/test_interrupts.py
+PARALLEL_PYTEST := $(BIN)/pytest -p no:benchmark --numprocesses=2 --dist=worksteal
+# Or each of the many processes that the tests start would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
 test: .venv/with-test
-	$(BIN)/pytest -p no:benchmark --numprocesses=2 --dist=worksteal $(RACING:%=--ignore=%)
+	$(PARALLEL_PYTEST) -m 'not slow' $(RACING:%=--ignore=%)
 	$(BIN)/pytest $(RACING)
+
+test-slow: .venv/with-test
+	$(PARALLEL_PYTEST) -m slow
 
 test-deep: .venv/with-test
 	HYPOTHESIS_PROFILE=deep $(BIN)/pytest -m hypothesis

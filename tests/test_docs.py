@@ -28,6 +28,7 @@ def as_one_script(page):
     return "\n".join(statement[kind].format(code) for kind, code in blocks if kind in statement)
 
 
+@pytest.mark.slow
 @every_page
 def test_snippets_run(page, tmp_path):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"

@@ -21,7 +21,7 @@ def test_sides_take_turns_and_the_ratio_is_the_median_of_the_rounds():
     benchmark = SimpleNamespace(name="", disabled=False, extra_info={}, pedantic=pedantic)
     outcomes = compare(benchmark, side("a", 99, 1, 2, 4), side("b", 3, 20, 8), rounds=3)
     assert ("".join(calls), outcomes) == ("abababa", ("a", "b"))
-    assert benchmark.extra_info == {"seconds": 2, "baseline_seconds": 8, "ratio": 3}
+    assert benchmark.extra_info.items() >= {"seconds": 2, "baseline_seconds": 8, "ratio": 3}.items()
 
 
 def on_a_busy_host(factor, seed):

@@ -39,6 +39,7 @@ def test_nor_at_the_last_digit(tol):
     assert not false_claims(partial(passcode.solve, max_epochs=60), range(2000, 2200), tol)
 
 
+@pytest.mark.slow
 def test_an_engine_without_the_allowance_claims_too_much(tmp_path):
     bounds = shutil.copytree(ROOT / "csrc", tmp_path / "csrc") / "model/bounds.h"
     bounds.write_text(bounds.read_text().replace("UNIT = 1.01 * 0x1p-53", "UNIT = 0x1p-500"))

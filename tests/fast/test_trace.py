@@ -51,6 +51,7 @@ def test_an_override_changes_the_choice_and_the_tables_own_values_do_not():
     assert (plain.trace[-1].method, other.trace[-1].method) == ("newton-cholesky", "newton-cg")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("factor", [1e-3, 1e3])
 def test_no_constant_bears_on_what_a_certificate_proves(factor):
     problems = [

@@ -12,6 +12,7 @@ import passcode
 from support import X4, Y4
 
 
+@pytest.mark.slow
 def test_ten_thousand_fits_leave_memory_and_threads_flat():
     script = Path(__file__).with_name("many_fits.py")
     growth = json.loads(subprocess.check_output([sys.executable, script, "10000"]))

@@ -20,6 +20,8 @@ from support.clusters import lazy
 from support.commands import PASSCODE, write_libsvm
 from support.rounds import posed
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def processes():
@@ -125,6 +127,7 @@ def test_a_killed_client_resumes_each_kind_of_model(processes, tmp_path, model):
     assert subprocess.call([sys.executable, "-c", DYING_CLIENT, *arguments]) == -signal.SIGKILL
 
     result = solve(data, client=processes, checkpoint=checkpoint, **keywords)
-    assert result.history[0].primal < passcode.solve(X, y, tol=1e9, **keywords).primal
+    fresh = solve(data, client=processes, tol=1e9, **keywords)
+    assert result.history[0].primal < fresh.history[0].primal
     alpha = processes.compute(result.alpha).result()
-    assert_certified(replace(result, alpha=alpha), X, y, keywords, 1e-4)
+    assert_certified(replace(result, alpha=alpha), *passcode.load_libsvm(data), keywords, 1e-4)
