@@ -1,6 +1,7 @@
 #include "team.h"
 
 #include <pthread.h>
+#include <sched.h>
 #include <stdlib.h>
 
 #include "placement.h"
@@ -18,6 +19,8 @@ struct Team {
     alignas(CACHE_LINE) atomic_uint generation;
     alignas(CACHE_LINE) atomic_int sleepers;
     atomic_int size;
+    atomic_bool
+        yields; /* until it is pinned, a thread may be on the CPU of one that waits for it */
     pthread_mutex_t mutex;
     pthread_cond_t opened;
     TeamTask *task; /* NULL dismisses the members */
@@ -36,6 +39,7 @@ static bool opens_soon(Team *team, unsigned generation) {
     do {
         for (int k = 0; k < SPINS_PER_LOOK; k++, relax())
             if (atomic_load(&team->generation) != generation) return true;
+        if (team->yields) sched_yield();
     } while (clock_seconds() < deadline);
     return false;
 }
@@ -104,6 +108,7 @@ passcode_error team_start(Team **started, int size, bool pin, double spin_second
     Team *team = allocate_aligned(sizeof(Team) + (size_t)size * sizeof(Member));
     if (!team) return PASSCODE_NO_MEMORY;
     *team = (Team){.size = size,
+                   .yields = true,
                    .spin_seconds = spin_seconds,
                    .mutex = PTHREAD_MUTEX_INITIALIZER,
                    .opened = PTHREAD_COND_INITIALIZER};
@@ -126,6 +131,7 @@ passcode_error team_start(Team **started, int size, bool pin, double spin_second
         team_run(team, settle, team);
         team_pin_leader(team, true);
     }
+    team->yields = !team->pinned;
     *started = team;
     return PASSCODE_OK;
 }
