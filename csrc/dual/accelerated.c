@@ -26,12 +26,19 @@ static Aggregation bold_aggregation(const Solve *s, const ReplicaTuning *tuning)
     return (Aggregation){at_least(tuning->sigma_share * spread, 1), 1, spread};
 }
 
+/* A proximal term on all weights holds the first steps back by itself. */
+static double foresight_of(const Accelerated *a) {
+    const Solve *s = a->descent.solve;
+    bool is_cold = epochs_spent(s) == 0 && s->monitor->proof.is_cold;
+    return is_cold && !covers_all(&a->proximal) ? a->tuning->foresight : 0;
+}
+
 static Tally sweep_listed_rows(Accelerated *a) {
     Descent *d = &a->descent;
     const Solve *s = d->solve;
     const ReplicaTuning *merging = &d->options.tuning->replicas;
-    LocalProblem local = {d,    NO_AGGREGATION, a->proximal.metric,
-                          true, a->skip_margin, s->iterate.w};
+    LocalProblem local = {
+        d, NO_AGGREGATION, a->proximal.metric, true, a->skip_margin, s->iterate.w, foresight_of(a)};
     int rounds =
         a->scheme == REPLICAS ? count_rounds(s, next_sweep_epochs(&d->active), merging) : 0;
     begin_sweep(&d->active);

@@ -14,7 +14,7 @@ INLINE void write_row(Storage storage, Policy policy, Metric metric, const Rows 
 
 INLINE void update_rows(Storage storage, Policy policy, LocalProblem local, Part *part,
                         Range span) {
-    Walk walk = begin_walk(local.descent, part, local.metric.q, local.w);
+    Walk walk = begin_local_walk(&local, part, span);
     const Rows *X = &walk.problem.X;
     for (int64_t k = span.begin; k < span.end; k++) {
         uint32_t i = next_row(storage, &walk, k);

@@ -29,7 +29,19 @@ typedef struct {
     bool quick;         /* it takes the loss's quick steps */
     double skip_margin; /* a row that is nearer to optimal is skipped until the next deal */
     double *w;
+    double foresight; /* above 0 in the first sweep from a cold start */
 } LocalProblem;
+
+/* The first rows of a cold start meet weights that are yet to grow, and would take steps that later
+ * sweeps have to undo. So they see w, and their own effect on it, magnified by the growth to come.
+ */
+INLINE Walk begin_local_walk(const LocalProblem *local, const Part *part, Range span) {
+    Walk walk = begin_walk(local->descent, part, local->metric.q, local->w);
+    if (local->foresight == 0) return walk;
+    walk.growth = pow(2 * (double)part->n_rows / (double)(span.begin + span.end), local->foresight);
+    walk.offset = (1 - walk.growth) * walk.problem.X.bias * walk.problem.cold_intercept;
+    return walk;
+}
 
 /* Updates whose context is a LocalProblem, on weights that are the thread's own or are raced on. */
 Update update_owned, update_wild;
@@ -46,8 +58,8 @@ INLINE Step local_step(const LocalProblem *local, Walk *walk, int64_t i, double 
                        double product) {
     const Problem *p = &walk->problem;
     const Aggregation by = local->aggregation;
-    double sign = sign_of(p, i), z = sign * product;
-    double q = walk->q[i] * by.sigma, b = target_of(p, i), C = cost_of(p, i);
+    double sign = sign_of(p, i), z = sign * (walk->growth * product + walk->offset);
+    double q = walk->q[i] * by.sigma * walk->growth, b = target_of(p, i), C = cost_of(p, i);
     double slack = loss_slack(p->loss, alpha, z, b, C);
     if (slack > 0) return (Step){alpha, 0, slack, local->skip_margin > 0};
 

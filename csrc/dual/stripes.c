@@ -110,7 +110,7 @@ INLINE void take_turn(Storage storage, Turn turn, const Worker *worker) {
     const LocalProblem local = *turn.local;
     Stripes *stripes = turn.stripes;
     Part *part = &local.descent->active.parts[turn.owner];
-    Walk walk = begin_walk(local.descent, part, local.metric.q, local.w);
+    Walk walk = begin_local_walk(&local, part, turn.span);
     const Rows X = with_bias(walk.problem.X, 0);
     double bias = walk.problem.X.bias, bias_weight = bias != 0 ? walk.w[X.n_features] : 0;
     Range own = {worker->rank, turn.alone ? stripes->count : worker->rank + 1};

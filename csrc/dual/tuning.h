@@ -36,6 +36,7 @@ typedef struct {
 typedef struct {
     double group_rows, least_grouped_rows, least_dealt;
     double skip_factor, most_revisits, least_stiffness, revisit_share, most_lost_share;
+    double foresight;
 } AcceleratedTuning;
 
 typedef struct {

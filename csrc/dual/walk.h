@@ -15,6 +15,7 @@ typedef struct {
     double *w, *alpha;
     bool *shrunk;
     double shrink_margin;
+    double growth, offset; /* local steps take a product with w times the one, plus the other */
     const Probe *probe;
     bool prefetches_weights;
     uint32_t *rows;
@@ -31,6 +32,7 @@ INLINE Walk begin_walk(const Descent *d, const Part *part, const double *q, doub
                   .alpha = d->solve->iterate.alpha,
                   .shrunk = d->active.shrunk,
                   .shrink_margin = d->active.shrink_margin,
+                  .growth = 1,
                   .probe = d->options.probe,
                   .prefetches_weights =
                       (double)p->n_weights > tuning->cached_weights && !has_long_rows(p, tuning),
