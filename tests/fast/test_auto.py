@@ -272,3 +272,10 @@ def test_revisits_settle_the_few_rows_that_contradict_each_other():
     usual = Settings(n_threads=1)
     never = tuned(usual, {"dual.accelerated.least_stiffness": 1e9})
     assert solve_stated(twins, usual).epochs < 0.7 * solve_stated(twins, never).epochs
+
+
+def test_foresight_brings_two_sweeps_nearer_to_the_optimum():
+    text = state(*text_like(30_000, 20_000, 60), loss="logistic")
+    usual = Settings(n_threads=1, max_epochs=2)
+    blind = tuned(usual, {"dual.accelerated.foresight": 1e-9})
+    assert solve_stated(text, usual).gap < 0.7 * solve_stated(text, blind).gap

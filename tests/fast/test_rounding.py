@@ -99,7 +99,11 @@ def test_a_tolerance_near_the_last_digit_is_met_on_many_weights(loss, n_threads)
         ([[0, 3e9]], [1], {}, r"values of size 3e\+09 in column 1"),
         ([[3.0]], [1], {"C": 1e18}, r"C=1e\+18; lower C"),
         ([[1.0]], [1e-170], {"loss": "squared_error"}, "scale y or C up"),
-        (*badly_scaled(83), "a tube that all but holds every target"),
+        (
+            *badly_scaled(83)[:2],
+            badly_scaled(83)[2] | {"tol": 1e-9},
+            "a tube that all but holds every target",
+        ),
         (X4, Y4, {"tol": 0}, "raise tol"),
     ],
 )
