@@ -90,7 +90,7 @@ def main() -> None:
             seconds, extra = perf_counter() - began, peak() - before
             print(
                 f"  {name:15}{seconds:7.2f} s{result.epochs:6.1f} epochs  gap {result.gap:.1e}"
-                f"{1e9 * seconds / result.epochs / X.nnz:6.1f} ns a value and epoch"
+                f"{1e9 * seconds / max(result.epochs, 1) / X.nnz:6.1f} ns a value and epoch"
                 f"{extra / 1e6:6.0f} MB extra",
                 flush=True,
             )
