@@ -75,7 +75,7 @@ static bool next_entries(const Rows *X, int64_t i, Stripe stripe, const double *
 }
 
 static void find_pieces(const Rows *X, RowList list, Range features, Pieces *pieces) {
-    pieces->count = smaller(list.count, PATCH);
+    pieces->count = list.count;
     pieces->bytes = length_of(features) * value_size(X->storage);
     for (int64_t r = 0; r < pieces->count; r++)
         pieces->starts[r] =

@@ -19,8 +19,8 @@ struct Team {
     alignas(CACHE_LINE) atomic_uint generation;
     alignas(CACHE_LINE) atomic_int sleepers;
     atomic_int size;
-    atomic_bool
-        yields; /* until it is pinned, a thread may be on the CPU of one that waits for it */
+    /* Until it is pinned, a thread may be on the CPU of one that waits for it. */
+    atomic_bool yields;
     pthread_mutex_t mutex;
     pthread_cond_t opened;
     TeamTask *task; /* NULL dismisses the members */

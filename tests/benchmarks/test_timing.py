@@ -6,7 +6,9 @@ import pytest
 from benchmarks.timing import compare, slowdown
 
 
-def test_sides_take_turns_and_the_ratio_is_the_median_of_the_rounds():
+def test_sides_take_turns_and_the_ratio_is_the_median_of_the_rounds(monkeypatch):
+    latencies = iter([2.0, 3.0, 1.0])
+    monkeypatch.setattr("benchmarks.timing.core_latency", lambda n_threads: next(latencies))
     calls = []
 
     def side(name, *seconds):
@@ -21,7 +23,8 @@ def test_sides_take_turns_and_the_ratio_is_the_median_of_the_rounds():
     benchmark = SimpleNamespace(name="", disabled=False, extra_info={}, pedantic=pedantic)
     outcomes = compare(benchmark, side("a", 99, 1, 2, 4), side("b", 3, 20, 8), rounds=3)
     assert ("".join(calls), outcomes) == ("abababa", ("a", "b"))
-    assert benchmark.extra_info.items() >= {"seconds": 2, "baseline_seconds": 8, "ratio": 3}.items()
+    times = {"seconds": 2, "baseline_seconds": 8, "ratio": 3}
+    assert benchmark.extra_info == times | {"least_latency_ns": 1e9, "most_latency_ns": 3e9}
 
 
 def on_a_busy_host(factor, seed):
