@@ -28,6 +28,7 @@ OURS(next_search) OURS(pitch_for) OURS(reserve_cg) OURS(reserve_normal) OURS(res
 OURS(rows_of_part) OURS(select_rows) OURS(set_vector) OURS(set_weights) OURS(solve_each_with_factor)
 OURS(square_at) OURS(square_bytes) OURS(start_transposer) OURS(step_cg) OURS(sum_over_features)
 OURS(sum_over_rows) OURS(sum_short_vectors) OURS(sum_vectors) OURS(view_of)
+OURS(add_others_scratch)
 /* model */
 OURS(accept_alpha) OURS(add_class_sums) OURS(add_implied_weights) OURS(add_row_sizes)
 OURS(add_row_sums) OURS(amend) OURS(any_loss_named) OURS(balance_alpha) OURS(balance_classes)
@@ -60,7 +61,7 @@ OURS(start_blocks) OURS(start_centring) OURS(start_cocoa) OURS(start_named) OURS
 OURS(start_proximal) OURS(started) OURS(stop_descent) OURS(stop_merging) OURS(suits_replicas)
 OURS(suits_stripes) OURS(sweep_once) OURS(tighten_shrinking) OURS(unlock_features)
 OURS(update_in_turns) OURS(update_owned) OURS(update_replicas) OURS(update_side_by_side)
-OURS(update_span) OURS(update_stripes) OURS(update_wild)
+OURS(update_span) OURS(update_stripes) OURS(update_wild) OURS(push_on) OURS(light_share) OURS(start_momentum)
 /* primal */
 OURS(add_class_derivatives) OURS(add_class_hessian) OURS(apply_hessian) OURS(barrier_bytes)
 OURS(choose_members) OURS(class_work_length) OURS(complementarity) OURS(compute_margins)

@@ -5,7 +5,7 @@
 /* A way to descend. */
 typedef struct {
     Scheme sharing;
-    bool bold; /* if not, there is no proximal term, and a race is the paper's safeguarded Atomic */
+    bool bold; /* if not, there is no proximal term or momentum, and a race is safeguarded Atomic */
 } Plan;
 
 typedef struct {
@@ -18,12 +18,14 @@ typedef struct {
     double rescue_cost; /* likewise, of the interior-point method; NaN until it is asked for */
 } Auto;
 
-/* The quickest as a rule, but nothing keeps it from making the dual worse. Racing comes last,
- * because cores that do not share a cache pass the weights back and forth very slowly. Every
- * step writes a free intercept, so threads must not race on that. */
-static Plan bold_plan(const Solve *s, bool deterministic, const DualTuning *tuning) {
+/* The quickest as a rule, but nothing keeps it from making the dual worse. Racing comes last: it
+ * has no proximal term, and cores that do not share a cache pass the weights back and forth very
+ * slowly. Every step writes the bias's weight, so threads must not race on that. */
+static Plan bold_plan(const Solve *s, bool deterministic, const Tuning *all) {
+    const DualTuning *tuning = &all->dual;
     if (s->problem->loss.multiclass) return (Plan){STRIPES, false};
-    bool may_race = !deterministic && !s->problem->has_free_intercept;
+    bool may_race = !deterministic && s->problem->X.bias == 0 &&
+                    count_workers(s->workers) >= all->choice.least_racers;
     Scheme scheme = count_workers(s->workers) == 1 ? ONE_THREAD
                     : suits_replicas(s, tuning)    ? REPLICAS
                     : suits_stripes(s, tuning)     ? STRIPES
@@ -32,8 +34,9 @@ static Plan bold_plan(const Solve *s, bool deterministic, const DualTuning *tuni
     return (Plan){scheme, .bold = true};
 }
 
-static Plan safe_plan(Plan bold) {
-    return (Plan){bold.sharing == RACING ? RACING : ONE_THREAD, false};
+/* Stripes overshoot where rows are alike, which is no fault of the other liberties. */
+static Plan safer_plan(Plan plan) {
+    return (Plan){plan.sharing == RACING ? RACING : ONE_THREAD, .bold = plan.sharing == STRIPES};
 }
 
 /* In passes over the rows in order. A step on a short row is mostly waiting. */
@@ -93,10 +96,11 @@ static double rescue_cost(Auto *a) {
     return a->rescue_cost = cost <= most_passes(a) ? cost : INFINITY;
 }
 
-/* The epochs that other methods get, before one that is sure but dear is worth its price. */
-static double patience(Auto *a) {
-    double share = a->tuning->choice.rescue_share * a->settings->max_epochs;
-    return rescue_cost(a) < INFINITY ? at_most(rescue_cost(a), share) : INFINITY;
+/* The epochs that other methods get from this one on, before a method that is sure but dear is
+ * worth its price. */
+static double patience(Auto *a, double since) {
+    double most = a->tuning->choice.rescue_share * a->settings->max_epochs - since;
+    return rescue_cost(a) < INFINITY ? at_most(rescue_cost(a), most) : INFINITY;
 }
 
 static void try_interior_point(Auto *a) {
@@ -109,10 +113,25 @@ static void try_interior_point(Auto *a) {
     if (!finished(a->solve)) start_over(a, NAN);
 }
 
+/* Conjugate gradients start anew whenever the curved rows change, and momentum does not. So unless
+ * those rows are steady, descent has the first turn, and at a corner of the loss the only one. But
+ * raw columns hold its gap open. */
+static bool is_newtons_turn(const Auto *a) {
+    const Solve *s = a->solve;
+    const Problem *p = s->problem;
+    const ChoiceTuning *tuning = &a->tuning->choice;
+    if (p->loss.multiclass || is_narrow(s, &a->tuning->primal)) return true;
+    bool can_rest = p->loss.epsilon > 0 || loss_slack(p->loss, 0, 2, 1, 1) > 0;
+    bool is_steady =
+        can_rest ? p->n_movable > tuning->steady_ratio * (double)p->n_weights : p->is_tall;
+    if (p->loss.smooth && (is_steady || epochs_spent(s) >= tuning->cg_grace_epochs)) return true;
+    return light_share(s, &a->tuning->dual) * tuning->raw_ratio < 1;
+}
+
 static void try_newton(Auto *a) {
     const Solve *s = a->solve;
     leave_descent(a);
-    solve_by_newton(s, is_narrow(s, &a->tuning->primal) ? INFINITY : patience(a),
+    solve_by_newton(s, is_narrow(s, &a->tuning->primal) ? INFINITY : patience(a, epochs_spent(s)),
                     &a->tuning->primal);
     try_without_penalty(s, newton_without_penalty, &a->tuning->primal);
     a->newton_cost = INFINITY;
@@ -129,7 +148,7 @@ static void descend_or_recover(Auto *a) {
     }
     count_safeguard(a->solve);
     leave_descent(a);
-    a->plan = safe_plan(a->plan);
+    a->plan = safer_plan(a->plan);
     start_over(a, c.dual);
 }
 
@@ -147,9 +166,9 @@ static void review(Auto *a, passcode_progress before) {
                                                            tuning->wide_margin * a->newton_cost);
     double rescue = rescue_cost(a) / epoch_cost(s->problem, tuning);
     bool can_rescue = left >= a->tuning->primal.interior.usual_steps;
-    if (can_rescue && epochs_spent(s) >= patience(a) && needed > at_most(rescue, left))
+    if (can_rescue && epochs_spent(s) >= patience(a, 0) && needed > at_most(rescue, left))
         try_interior_point(a);
-    else if (slow && a->newton_cost < (needed > left ? most_passes(a) : left))
+    else if (slow && a->newton_cost < (needed > left ? most_passes(a) : left) && is_newtons_turn(a))
         try_newton(a);
     else if (a->plan.sharing == REPLICAS && needed > left) {
         stop_merging(a->descent); /* replicas can need more epochs than one thread does */
@@ -162,7 +181,8 @@ static void run_methods(Auto *a, const double *w0) {
     const ChoiceTuning *tuning = &a->tuning->choice;
     double descent_cost = epoch_cost(s->problem, tuning) * expected_epochs(s, tuning);
     if (a->newton_cost <
-        at_most(descent_cost, tuning->first_budget_share * a->settings->max_epochs))
+            at_most(descent_cost, tuning->first_budget_share * a->settings->max_epochs) &&
+        is_newtons_turn(a))
         try_newton(a);
     else
         start_descent(a, w0);
@@ -196,7 +216,7 @@ void solve_automatically(const Solve *s, const passcode_settings *settings, Cert
     if (harmful) judge(s, start_cold(s), 1);
     if (finished(s)) return;
     Auto a = {s,      settings,
-              tuning, bold_plan(s, settings->deterministic, &tuning->dual),
+              tuning, bold_plan(s, settings->deterministic, tuning),
               NULL,   newton_cost(s, &tuning->primal),
               NAN};
     run_methods(&a, settings->warm_start && !harmful ? w0 : NULL);

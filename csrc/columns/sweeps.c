@@ -271,7 +271,7 @@ void descend_together(Group *g, Reviewer reviewer, SweepOptions options) {
     clear(weights, p->n_weights);
     ProximalTuning tuning = for_rare_labels(g, options);
     Proximal proximal = no_proximal(&model, &tuning);
-    start_proximal(&proximal, &g->arena, true);
+    start_proximal(&proximal, &g->arena);
     if (!failed(first)) hold_free_intercept(&proximal, &g->arena);
 
     while (g->count > 0 && !failed(first)) {

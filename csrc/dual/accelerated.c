@@ -3,6 +3,7 @@
  * it watches its certificates, and says when it has gone astray. */
 #include "estimate.h"
 #include "linalg/algebra.h"
+#include "momentum.h"
 #include "proximal.h"
 #include "replicas.h"
 #include "stripes.h"
@@ -11,13 +12,15 @@ typedef struct {
     Descent descent;
     const AcceleratedTuning *tuning;
     Scheme scheme;
-    bool bold; /* if not, there is nothing safer to fall back on */
+    bool bold; /* if not, it takes no risks, for there is nothing safer to fall back on */
     Stripes *stripes;
     double *average; /* of the replicas' merges */
     Proximal proximal;
+    Momentum momentum;
     Lag lag; /* after the last sweep */
     double skip_margin;
-    bool dipped; /* the last stretch lowered the dual, but the lag may be to blame */
+    bool dipped; /* the last stretch lowered the dual, but the lag or a push may be to blame */
+    int n_dips;
 } Accelerated;
 
 /* CoCoA+ allows for all replicas moving as one, which they seldom do. */
@@ -66,7 +69,7 @@ static bool revisits(const Accelerated *a) {
     const Problem *p = a->descent.solve->problem;
     bool pays = p->loss.smooth
                     ? p->difficulty >= a->tuning->least_stiffness * loss_convexity(p->loss, 1)
-                    : !covers_all(&a->proximal);
+                    : !(p->is_tall && covers_all(&a->proximal));
     return pays && is_worth_a_deal(a);
 }
 
@@ -83,7 +86,9 @@ static void sweep(Descent *d) {
     double epochs = next_sweep_epochs(&d->active);
     if (!revisits(a)) a->skip_margin = 0;
     bool skips = a->skip_margin > 0;
-    recentre(&a->proximal);
+    /* At its full pace, momentum would set the centre swinging. */
+    recentre(&a->proximal, 1 - push_share(&a->momentum));
+    if (has_started(&a->momentum)) push_on(&a->momentum, a->proximal.metric);
     Tally tally = sweep_listed_rows(a);
     a->lag = measure_lag(&a->proximal);
     if (d->options.shrinking) {
@@ -96,17 +101,18 @@ static void sweep(Descent *d) {
     if (skips || is_worth_a_deal(a)) deal_rows(&d->active);
 }
 
-/* A sweep raises the dual of the proximal problem, which is the true dual plus a term in the lag.
- * So the true one may dip, which is no harm while either bound is better than at the start. After
- * many relaxations, of whatever cause, there is no lag left to blame. */
+/* A sweep raises the dual of the proximal problem, which is the true dual plus a term in the lag,
+ * and a push may overshoot. So the true one may dip a few times. After the first, either bound has
+ * to be better than at the start. */
 static void review_stretch(Accelerated *a, Certificate c) {
     const Monitor *monitor = a->descent.solve->monitor;
-    const Proximal *proximal = &a->proximal;
+    bool is_excused =
+        is_proximal(&a->proximal) || (has_started(&a->momentum) && a->scheme != STRIPES);
     bool worse =
         a->bold && !(c.dual >= monitor->last.dual) && !(apparent_gap(c) < monitor->last.gap);
-    a->dipped = worse && is_proximal(proximal) &&
-                proximal->relaxations < proximal->tuning->most_relaxations &&
-                (c.dual > monitor->first.dual || c.primal < monitor->first.primal);
+    bool has_gained = c.dual > monitor->first.dual || c.primal < monitor->first.primal;
+    a->dipped = worse && is_excused && a->n_dips < a->tuning->most_dips &&
+                (has_gained || (a->n_dips == 0 && is_finite(c)));
     a->descent.astray = worse && !a->dipped;
 }
 
@@ -132,9 +138,19 @@ static Certificate run_stretch(Descent *d) {
 static void conclude_and_mend(Descent *d, Certificate c) {
     Accelerated *a = (Accelerated *)d;
     const Solve *s = d->solve;
+    const passcode_progress before = s->monitor->last;
     conclude_descent(d, c);
     if (finished(s)) return;
-    if (a->dipped) relax_proximal(&a->proximal);
+    if (a->dipped) {
+        a->n_dips++;
+        a->momentum.streak = 0;
+        if (is_proximal(&a->proximal)) relax_proximal(&a->proximal);
+    }
+    if (a->bold && !has_started(&a->momentum) &&
+        epochs_to_go(s, before, apparent_gap(c)) > a->momentum.tuning->least_epochs) {
+        d->active.order.group_rows = 1; /* momentum magnifies the bias of a partly fixed order */
+        start_momentum(&a->momentum, &d->arena);
+    }
     double lost = c.drift * c.drift / 2, allowed = tolerance(s) * c.primal;
     if (a->scheme == RACING && lost > a->tuning->most_lost_share * allowed)
         set_weights(s->workers, s->iterate.w, c.w_bar);
@@ -153,7 +169,6 @@ void stop_merging(Descent *d) {
     Accelerated *a = (Accelerated *)d;
     end_stage(d->solve, d->name);
     a->scheme = ONE_THREAD;
-    a->bold = is_proximal(&a->proximal);
     d->name = name_of(a);
 }
 
@@ -176,13 +191,13 @@ Descent *start_accelerated(const Solve *s, Acceleration plan, DescentOptions opt
     Descent *d = &a->descent;
     a->tuning = &tuning->accelerated;
     a->scheme = plan.scheme;
+    a->bold = plan.bold;
+    a->momentum = (Momentum){&d->active, .tuning = &tuning->momentum};
     a->proximal = no_proximal(s, &tuning->proximal);
     if (a->scheme == REPLICAS)
         a->average = reserve(&d->arena, s->problem->n_weights, sizeof(double));
     if (a->scheme == STRIPES) a->stripes = cut_stripes(s, &d->arena, &tuning->stripes);
-    if (plan.proximal && a->scheme != RACING && !failed(s))
-        start_proximal(&a->proximal, &d->arena, a->scheme != STRIPES);
-    a->bold = is_proximal(&a->proximal) || a->scheme != ONE_THREAD;
+    if (plan.bold && a->scheme != RACING && !failed(s)) start_proximal(&a->proximal, &d->arena);
     if (!failed(s)) hold_free_intercept(&a->proximal, &d->arena);
     if (plan.centre && covers_all(&a->proximal)) centre_on(&a->proximal, plan.centre);
     d->name = name_of(a);

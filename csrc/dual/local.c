@@ -1,17 +1,5 @@
 #include "local.h"
 
-INLINE void write_row(Storage storage, Policy policy, Metric metric, const Rows *X, Row row,
-                      double scale, double *w) {
-    if (policy == OWNED && metric.shares) {
-        row_add_shares(storage, X, row, scale, metric.shares, w);
-        return;
-    }
-    const Rows features = with_bias(*X, 0);
-    if (X->bias != 0)
-        add_to_weight(policy, w, X->n_features, scale * X->bias * metric.bias_share, NULL);
-    row_add(storage, policy, &features, row, scale * metric.feature_share, w);
-}
-
 INLINE void update_rows(Storage storage, Policy policy, LocalProblem local, Part *part,
                         Range span) {
     Walk walk = begin_local_walk(&local, part, span);

@@ -14,6 +14,18 @@ typedef struct {
 
 INLINE Metric plain_metric(const Problem *problem) { return (Metric){problem->q, NULL, 1, 1}; }
 
+INLINE void write_row(Storage storage, Policy policy, Metric metric, const Rows *X, Row row,
+                      double scale, double *w) {
+    if (policy == OWNED && metric.shares) {
+        row_add_shares(storage, X, row, scale, metric.shares, w);
+        return;
+    }
+    const Rows features = with_bias(*X, 0);
+    if (X->bias != 0)
+        add_to_weight(policy, w, X->n_features, scale * X->bias * metric.bias_share, NULL);
+    row_add(storage, policy, &features, row, scale * metric.feature_share, w);
+}
+
 typedef struct {
     double sigma;  /* CoCoA's sigma': a step takes a squared norm to be this many times larger */
     double gamma;  /* alpha moves by this share of the step, */

@@ -35,9 +35,12 @@ typedef enum { ONE_THREAD, REPLICAS, STRIPES, RACING } Scheme;
 bool suits_replicas(const Solve *s, const DualTuning *tuning);
 bool suits_stripes(const Solve *s, const DualTuning *tuning);
 
+/* Of the rows' squared norms, what is left without the excess of a few heavy columns. */
+double light_share(const Solve *s, const DualTuning *tuning);
+
 typedef struct {
     Scheme scheme;
-    bool proximal;        /* where that pays */
+    bool bold;            /* it may take a proximal term and momentum, where they pay */
     const double *centre; /* weights near the answer, for the proximal term; or NULL */
 } Acceleration;
 

@@ -8,29 +8,66 @@
 typedef struct {
     double slope; /* for each unit of a column's squared norm */
     double most;
+    double heavy; /* a column with a larger squared norm is first scaled down to this */
 } Kappa;
 
-static Kappa kappa_for(const Problem *p, const ProximalTuning *tuning) {
+static Kappa kappa_for(const Problem *p, double difficulty, const ProximalTuning *tuning) {
     double curvature = p->loss.smooth ? p->loss.typical_curvature : 1 / cold_miss(p);
     /* Wide data is often separable, and then a large C does not add to the curvature. */
-    if (!p->is_tall) curvature = at_most(curvature, tuning->wide_difficulty / p->difficulty);
+    if (!p->is_tall) curvature = at_most(curvature, tuning->wide_difficulty / difficulty);
     return (Kappa){tuning->slope * curvature,
-                   at_most(tuning->ceiling * curvature * p->difficulty, tuning->most_weight)};
+                   at_most(tuning->ceiling * curvature * difficulty, tuning->most_weight),
+                   INFINITY};
+}
+
+/* A few raw columns can make up nearly all of each row. */
+typedef struct {
+    double limit; /* of the columns' squared norms, under which none is a large part of the total */
+    double share; /* of the total that the limit leaves */
+} Levelling;
+
+static Levelling level(const Problem *p, const double *columns, const ProximalTuning *tuning) {
+    double whole = 0, count = 0;
+    for (int64_t j = 0; j < p->X.n_features; j++) whole += columns[j], count += columns[j] > 0;
+    Levelling level = {INFINITY, 1};
+    if (count * tuning->heavy_part <= 2) return level;
+    for (double last = INFINITY; level.share < tuning->settled * last;) {
+        double limit = tuning->heavy_part * level.share * whole, total = 0;
+        for (int64_t j = 0; j < p->X.n_features; j++) total += at_most(columns[j], limit);
+        last = level.share;
+        level = (Levelling){limit, total / whole};
+    }
+    return level;
+}
+
+/* Kappa is for the rows as levelling leaves them, if that is much shorter. */
+static Kappa levelled_kappa(const Problem *p, const double *columns, const ProximalTuning *tuning) {
+    Levelling levelling = level(p, columns, tuning);
+    if (!(levelling.share < tuning->most_left && levelling.share > 1e-30))
+        levelling = (Levelling){INFINITY, 1};
+    Kappa kappa = kappa_for(p, p->difficulty * levelling.share, tuning);
+    return kappa.heavy = levelling.limit, kappa;
 }
 
 /* The bias is in every row, so its writes add up to more noise than any feature's. */
 static Kappa kappa_of_bias(Kappa kappa, const ProximalTuning *tuning) {
-    return (Kappa){kappa.slope, at_most(tuning->bias_ceiling * kappa.most, tuning->most_weight)};
+    return (Kappa){kappa.slope, at_most(tuning->bias_ceiling * kappa.most, tuning->most_weight),
+                   INFINITY};
 }
 
 /* `column` is the sum of a feature's squares, each times its row's cost. */
 INLINE float share_for(Kappa kappa, double column) {
-    return (float)(1 / (1 + at_most(kappa.slope * column, kappa.most)));
+    double scale = column > kappa.heavy ? kappa.heavy / column : 1;
+    return (float)(scale / (1 + at_most(kappa.slope * column * scale, kappa.most)));
 }
 
 static const double *sample_columns(const Solve *s, const ProximalTuning *tuning) {
     double stride = (double)s->problem->n_rows / tuning->sampled_rows;
     return column_squares(s, count_of(at_most(stride, tuning->most_stride)));
+}
+
+double light_share(const Solve *s, const DualTuning *tuning) {
+    return level(s->problem, sample_columns(s, &tuning->proximal), &tuning->proximal).share;
 }
 
 /* The share of a typical row's squared norm that a term on its features would leave. */
@@ -120,18 +157,20 @@ Proximal no_proximal(const Solve *s, const ProximalTuning *tuning) {
     return (Proximal){.solve = s, .tuning = tuning, .metric = plain_metric(s->problem)};
 }
 
-void start_proximal(Proximal *proximal, Arena *arena, bool may_cover_all) {
+void start_proximal(Proximal *proximal, Arena *arena) {
     const ProximalTuning *tuning = proximal->tuning;
     const Problem *p = proximal->solve->problem;
-    Kappa kappa = kappa_for(p, tuning);
+    Kappa kappa = kappa_for(p, p->difficulty, tuning);
     if (!(kappa_of_bias(kappa, tuning).most >= tuning->least_weight)) return;
-    bool samples = may_cover_all && might_pay_for_all(p, kappa, tuning);
+    bool samples = might_pay_for_all(p, kappa, tuning);
     const double *columns = samples ? sample_columns(proximal->solve, tuning) : NULL;
+    if (columns) kappa = levelled_kappa(p, columns, tuning);
     double left = columns ? share_left(p, kappa, columns) : INFINITY;
     double bias_column = p->X.bias * p->X.bias * p->sizes.cost;
     if (left < tuning->most_left)
         add_term(proximal, arena, kappa, columns, p->n_weights,
-                 left > tuning->least_variation * share_for(kappa, INFINITY));
+                 kappa.heavy < INFINITY ||
+                     left > tuning->least_variation * share_for(kappa, INFINITY));
     else if (bias_column > tuning->least_bias_part * p->difficulty * p->n_movable)
         add_term(proximal, arena, kappa, &bias_column, 1, false);
 }
@@ -140,7 +179,7 @@ void hold_free_intercept(Proximal *proximal, Arena *arena) {
     const Problem *p = proximal->solve->problem;
     double column = p->X.bias * p->X.bias * p->sizes.cost;
     if (p->has_free_intercept && !is_proximal(proximal))
-        add_term(proximal, arena, (Kappa){0, 0}, &column, 1, false);
+        add_term(proximal, arena, (Kappa){0, 0, INFINITY}, &column, 1, false);
 }
 
 void centre_on(Proximal *proximal, const double *guess) {
@@ -160,6 +199,7 @@ INLINE double lag_at(const Proximal *t, int64_t k) {
 typedef struct {
     const Proximal *proximal;
     bool relaxes;
+    double pace;
 } Recentring;
 
 static void recentre_task(const void *context, const Worker *worker, Range slice) {
@@ -170,20 +210,19 @@ static void recentre_task(const void *context, const Worker *worker, Range slice
     for (int64_t k = slice.begin; k < slice.end; k++) {
         double lag = lag_at(&t, k);
         if (job.relaxes) t.shares[k] = factor / (factor - 1 + 1 / t.shares[k]);
-        t.centres[k] = t.w[k];
-        t.w[k] += t.shares[k] * lag;
+        t.centres[k] += job.pace * (t.w[k] - t.centres[k]);
+        t.w[k] += job.pace * t.shares[k] * lag;
     }
 }
 
-void recentre(Proximal *proximal) {
+void recentre(Proximal *proximal, double pace) {
     over_slices(proximal->solve->workers, proximal->count, recentre_task,
-                &(Recentring){proximal, false});
+                &(Recentring){proximal, false, pace});
 }
 
 void relax_proximal(Proximal *proximal) {
     over_slices(proximal->solve->workers, proximal->count, recentre_task,
-                &(Recentring){proximal, true});
-    proximal->relaxations++;
+                &(Recentring){proximal, true, 1});
     update_metric(proximal);
 }
 

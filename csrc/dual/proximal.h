@@ -26,7 +26,6 @@ typedef struct {
     bool varies; /* from feature to feature */
     double *q;
     Metric metric;
-    int relaxations;
 } Proximal;
 
 INLINE ProximalTuning with_kappa_times(ProximalTuning tuning, double factor) {
@@ -35,9 +34,8 @@ INLINE ProximalTuning with_kappa_times(ProximalTuning tuning, double factor) {
 
 Proximal no_proximal(const Solve *s, const ProximalTuning *tuning);
 
-/* Gives a term to all weights if that is allowed, or to the bias alone, or to none, whichever pays.
- * w must be w-bar. */
-void start_proximal(Proximal *proximal, Arena *arena, bool may_cover_all);
+/* Gives a term to all weights, to the bias alone, or to none, whichever pays. w must be w-bar. */
+void start_proximal(Proximal *proximal, Arena *arena);
 
 /* Gives a free intercept the term that it needs, unless it has one. alpha must be balanced. */
 void hold_free_intercept(Proximal *proximal, Arena *arena);
@@ -52,8 +50,8 @@ INLINE bool covers_all(const Proximal *proximal) {
  * slightly wrong w does. */
 void centre_on(Proximal *proximal, const double *guess);
 
-/* Moves the centre to where the weights are now. It comes before each sweep. */
-void recentre(Proximal *proximal);
+/* Moves the centre this share of the way to the weights. It comes before each sweep. */
+void recentre(Proximal *proximal, double pace);
 
 /* Makes kappa smaller. */
 void relax_proximal(Proximal *proximal);

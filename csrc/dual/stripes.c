@@ -135,8 +135,8 @@ INLINE void take_turn(Storage storage, Turn turn, const Worker *worker) {
             Step step = local_step(&local, &walk, rows[k], alphas[k], product);
             bias_weight += step.scale * bias * local.metric.bias_share;
             for (int64_t t = own.begin; t < own.end && step.scale != 0; t++)
-                row_add(storage, OWNED, &X, stripe_of_row(storage, stripes, &X, rows[k], t),
-                        step.scale, walk.w);
+                write_row(storage, OWNED, local.metric, &X,
+                          stripe_of_row(storage, stripes, &X, rows[k], t), step.scale, walk.w);
             if (records) settle_row(&walk, rows[k], step);
         }
     }

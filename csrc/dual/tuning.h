@@ -29,14 +29,18 @@ typedef struct {
 typedef struct {
     double slope, ceiling, bias_ceiling, wide_difficulty, least_weight, most_weight;
     double promising_weight, promising_values, sampled_rows, most_stride;
-    double most_left, least_variation, least_bias_part;
-    double relaxation, most_relaxations, lingering_share, lingering_ratio;
+    double heavy_part, settled, most_left, least_variation, least_bias_part;
+    double relaxation, lingering_share, lingering_ratio;
 } ProximalTuning;
+
+typedef struct {
+    double least_epochs, ramp, kept, values_per_weight;
+} MomentumTuning;
 
 typedef struct {
     double group_rows, least_grouped_rows, least_dealt;
     double skip_factor, most_revisits, least_stiffness, revisit_share, most_lost_share;
-    double foresight;
+    double foresight, most_dips;
 } AcceleratedTuning;
 
 typedef struct {
@@ -53,6 +57,7 @@ typedef struct {
     ReplicaTuning replicas;
     StripeTuning stripes;
     ProximalTuning proximal;
+    MomentumTuning momentum;
     AcceleratedTuning accelerated;
     BlockTuning blocks;
 } DualTuning;

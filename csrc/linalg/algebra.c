@@ -56,19 +56,23 @@ static void clear_task(const void *length, const Worker *worker) {
     clear(worker->scratch, *(const int64_t *)length);
 }
 
-static void gather_task(const void *unused, const Worker *worker, Range slice) {
-    (void)unused;
+static void gather_task(const void *context, const Worker *worker, Range slice) {
+    const Operands *o = context;
     const Workers *workers = worker->workers;
     for (int t = 1; t < count_workers(workers); t++)
         best_vector_code()->add(1, worker_at(workers, t)->scratch + slice.begin,
-                                leader_of(workers)->scratch + slice.begin, length_of(slice));
+                                o->result + slice.begin, length_of(slice));
+}
+
+void add_others_scratch(Workers *workers, double *sum, int64_t length) {
+    over_slices(workers, length, gather_task, &(Operands){.result = sum});
 }
 
 double *sum_short_vectors(Workers *workers, int64_t length, int64_t stride, RangeTask *task,
                           const void *context) {
     on_workers(workers, clear_task, &length);
     over_sample(workers, stride, task, context);
-    over_slices(workers, length, gather_task, NULL);
+    add_others_scratch(workers, leader_of(workers)->scratch, length);
     return leader_of(workers)->scratch;
 }
 

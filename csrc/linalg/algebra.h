@@ -17,6 +17,9 @@ void set_weights(Workers *workers, double *to, const double *from);
 /* The same for a vector of any length. */
 void set_vector(Workers *workers, double *to, const double *from, int64_t length);
 
+/* Adds the start of each worker's scratch but the leader's. */
+void add_others_scratch(Workers *workers, double *sum, int64_t length);
+
 /* Sums over the rows of the sample with this stride: the task adds each block's part to its
  * worker's scratch, and the total is returned in the leader's. */
 double *sum_vectors(Workers *workers, int64_t stride, RangeTask *task, const void *context);

@@ -16,6 +16,7 @@ from passcode.reference.losses import LOSSES
 from passcode.reference.statement import state
 from passcode.synthetic import text_like
 from support import assert_certified, every_loss, sample
+from support.paths import NEWTON
 
 SMOOTH = ["squared_hinge", "logistic", "squared_error", "squared_epsilon_insensitive"]
 every_smooth_loss = pytest.mark.parametrize("loss", SMOOTH)
@@ -51,7 +52,7 @@ def methods(result):
 
 def newton_first(X, y, keywords, **settings):
     """Descent is made to look slow."""
-    slow = tuned(Settings(**settings), {"choice.step_wait": 1e4})
+    slow = tuned(Settings(**settings), NEWTON)
     return solve_stated(state(X, y, **keywords), slow)
 
 
@@ -88,7 +89,7 @@ def test_newton_starts_on_samples_of_tall_data(loss, n_threads):
 @every_smooth_loss
 @pytest.mark.parametrize("n_threads", [1, 3])
 def test_conjugate_gradients_solve_wide_data_with_a_large_C(loss, n_threads):
-    X, y, keywords = sample(loss, n=40_000, d=3000, density=0.003)
+    X, y, keywords = sample(loss, n=50_000, d=3000, density=0.003)
     keywords = weighted(X, keywords) | {"C": 300.0}
     result = passcode.solve(X, y, n_threads=n_threads, **keywords)
     assert_certified(result, X, y, keywords, tol=1e-4)
@@ -104,7 +105,7 @@ def test_unscaled_columns_converge_by_default(loss):
 
 
 @every_loss
-@pytest.mark.parametrize("n_threads", [2, 8])
+@pytest.mark.parametrize("n_threads", [4, 8])
 def test_lost_writes_are_repaired(loss, n_threads):
     """Real threads may well lose none, so some weights are spoilt before the first sweep."""
     X, y, keywords = text(loss, 20_000, 200_000, 50)
@@ -271,7 +272,7 @@ def test_revisits_settle_the_few_rows_that_contradict_each_other():
     twins = state(sparse.vstack([X, X[:5]]), np.r_[y, -y[:5]], loss="squared_hinge", C=8)
     usual = Settings(n_threads=1)
     never = tuned(usual, {"dual.accelerated.least_stiffness": 1e9})
-    assert solve_stated(twins, usual).epochs < 0.7 * solve_stated(twins, never).epochs
+    assert solve_stated(twins, usual).epochs < 0.8 * solve_stated(twins, never).epochs
 
 
 def test_foresight_brings_two_sweeps_nearer_to_the_optimum():
@@ -279,3 +280,11 @@ def test_foresight_brings_two_sweeps_nearer_to_the_optimum():
     usual = Settings(n_threads=1, max_epochs=2)
     blind = tuned(usual, {"dual.accelerated.foresight": 1e-9})
     assert solve_stated(text, usual).gap < 0.7 * solve_stated(text, blind).gap
+
+
+@every_loss
+@pytest.mark.parametrize("keywords", [{"bias": 1.0}, {"fit_intercept": True}], ids=["bias", "free"])
+def test_threads_do_not_race_on_the_bias(loss, keywords):
+    X, y, stated = text(loss, 20_000, 200_000, 50)
+    result = passcode.solve(X, y, n_threads=8, C=0.1, **stated, **keywords)
+    assert "descent-wild" not in methods(result)

@@ -1,7 +1,7 @@
 """Shapes of text, threads and tuning that send `auto` down each path for a free intercept."""
 
 NO_NEWTON = {"choice.first_budget_share": 1e-9, "choice.newton_margin": 1e9}
-NEWTON = {"choice.step_wait": 1e5, "choice.first_budget_share": 10}
+NEWTON = {"choice.step_wait": 1e5, "choice.first_budget_share": 10, "choice.raw_ratio": 1e-9}
 NO_FACTOR = {
     f"primal.cost.{name}": 1e-9
     for name in ("always_narrow", "dearest_factor", "dearest_cornered_factor")
