@@ -280,7 +280,7 @@ def rough_bounds(
         drift = _half_square(_root(norms.drift) + delta) * (1 + share)
         floor = max(floor, norms.w / 2 * (1 - share) - product - conjugates - drift)
     if loss.multiclass and miss and not penalty.is_absent:
-        floor -= 1.01 * miss * _intercept_range(penalty, sizes, classes, high) / 2
+        floor = _balanced_floor(penalty, sizes, classes, floor, high, 1.01 * miss, _root(free))
     if not penalty.is_plain:  # α = 0 is feasible too.
         dual, floor = max(0.0, dual), max(0.0, floor)
     floor = max(-math.inf, floor)  # In this order, NaN is passed over.
@@ -307,14 +307,34 @@ def _best_dual(
     return dual, floor
 
 
-def _intercept_range(penalty: Penalty, sizes: Sizes, classes: Classes, high: float) -> float:
-    """B: the most by which two of K optimal free intercepts can differ."""
+def _balanced_floor(
+    penalty: Penalty,
+    sizes: Sizes,
+    classes: Classes,
+    floor: float,
+    high: float,
+    miss: float,
+    intercepts: float,
+) -> float:
+    """`floor` less ½B·miss, where B is the most by which two optimal free intercepts can differ.
+
+    B is found from zero weights, and then from the present ones, whose intercepts have this norm.
+    Each better floor proves that those are nearer to the optimum.
+    """
+
+    def charged(losses: float, spread: float, radius: float) -> float:
+        reach = radius * _root(2 * sizes.norms / classes.rarest)
+        return floor - miss * (losses / classes.rarest + spread + reach) / 2
+
+    def distance(excess: float) -> float:
+        return _root(2 * excess / penalty.l2) if penalty.l2 and excess >= 0 else math.inf
+
     optimum = min((1 + math.log(classes.outputs)) * (sizes.cost + TINY), high)
-    radius = min(
-        _root(2 * optimum / penalty.l2) if penalty.l2 else math.inf,
-        optimum / penalty.l1 if penalty.l1 else math.inf,
-    )
-    return optimum / classes.rarest + radius * _root(2 * sizes.norms / classes.rarest)
+    radius = min(distance(optimum), optimum / penalty.l1 if penalty.l1 else math.inf)
+    best = charged(optimum, 0, radius)
+    for _ in range(3):
+        best = max(best, charged(2 * high, 2 * intercepts, distance(high - best)))
+    return best
 
 
 class SharpSums(NamedTuple):

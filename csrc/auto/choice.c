@@ -120,17 +120,20 @@ static bool is_newtons_turn(const Auto *a) {
     const Solve *s = a->solve;
     const Problem *p = s->problem;
     const ChoiceTuning *tuning = &a->tuning->choice;
-    if (p->loss.multiclass || is_narrow(s, &a->tuning->primal)) return true;
-    bool can_rest = p->loss.epsilon > 0 || loss_slack(p->loss, 0, 2, 1, 1) > 0;
+    if (is_narrow(s, &a->tuning->primal)) return true;
+    bool can_rest =
+        !p->loss.multiclass && (p->loss.epsilon > 0 || loss_slack(p->loss, 0, 2, 1, 1) > 0);
     bool is_steady =
         can_rest ? p->n_movable > tuning->steady_ratio * (double)p->n_weights : p->is_tall;
     if (p->loss.smooth && (is_steady || epochs_spent(s) >= tuning->cg_grace_epochs)) return true;
-    return light_share(s, &a->tuning->dual) * tuning->raw_ratio < 1;
+    double ratio = p->loss.multiclass ? tuning->class_raw_ratio : tuning->raw_ratio;
+    return light_share(s, &a->tuning->dual) * ratio < 1;
 }
 
 static void try_newton(Auto *a) {
     const Solve *s = a->solve;
     leave_descent(a);
+    if (!failed(s)) recall_w(&s->monitor->best, s, s->monitor->proof.high);
     solve_by_newton(s, is_narrow(s, &a->tuning->primal) ? INFINITY : patience(a, epochs_spent(s)),
                     &a->tuning->primal);
     try_without_penalty(s, newton_without_penalty, &a->tuning->primal);

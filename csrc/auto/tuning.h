@@ -16,8 +16,8 @@ typedef struct {
     double step_wait, row_overhead;
     double cornered_steepness, epochs_per_digit, least_condition, proximal_gain;
     double first_budget_share, least_review, most_review;
-    double newton_margin, least_racers, steady_ratio, raw_ratio, cg_grace_epochs, wide_grace_epochs,
-        wide_budget_share, wide_margin;
+    double newton_margin, least_racers, steady_ratio, raw_ratio, class_raw_ratio, cg_grace_epochs,
+        wide_grace_epochs, wide_budget_share, wide_margin;
     double rescue_ratio, rescue_share;
 } ChoiceTuning;
 

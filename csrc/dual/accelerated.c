@@ -88,7 +88,7 @@ static void sweep(Descent *d) {
     bool skips = a->skip_margin > 0;
     /* At its full pace, momentum would set the centre swinging. */
     recentre(&a->proximal, 1 - push_share(&a->momentum));
-    if (has_started(&a->momentum)) push_on(&a->momentum, a->proximal.metric);
+    push_on(&a->momentum, a->proximal.metric);
     Tally tally = sweep_listed_rows(a);
     a->lag = measure_lag(&a->proximal);
     if (d->options.shrinking) {
@@ -108,8 +108,7 @@ static void review_stretch(Accelerated *a, Certificate c) {
     const Monitor *monitor = a->descent.solve->monitor;
     bool is_excused =
         is_proximal(&a->proximal) || (has_started(&a->momentum) && a->scheme != STRIPES);
-    bool worse =
-        a->bold && !(c.dual >= monitor->last.dual) && !(apparent_gap(c) < monitor->last.gap);
+    bool worse = a->bold && is_setback(monitor->last, c);
     bool has_gained = c.dual > monitor->first.dual || c.primal < monitor->first.primal;
     a->dipped = worse && is_excused && a->n_dips < a->tuning->most_dips &&
                 (has_gained || (a->n_dips == 0 && is_finite(c)));
@@ -146,11 +145,7 @@ static void conclude_and_mend(Descent *d, Certificate c) {
         a->momentum.streak = 0;
         if (is_proximal(&a->proximal)) relax_proximal(&a->proximal);
     }
-    if (a->bold && !has_started(&a->momentum) &&
-        epochs_to_go(s, before, apparent_gap(c)) > a->momentum.tuning->least_epochs) {
-        d->active.order.group_rows = 1; /* momentum magnifies the bias of a partly fixed order */
-        start_momentum(&a->momentum, &d->arena);
-    }
+    if (a->bold) consider_momentum(&a->momentum, d, before);
     double lost = c.drift * c.drift / 2, allowed = tolerance(s) * c.primal;
     if (a->scheme == RACING && lost > a->tuning->most_lost_share * allowed)
         set_weights(s->workers, s->iterate.w, c.w_bar);

@@ -4,10 +4,10 @@
  * none race, and dense rows go through the tiles of a matrix product. The steps of a batch get in
  * each other's way if its rows are alike, so that is measured, and sets its size. */
 #include "centring.h"
-#include "descent.h"
 #include "linalg/algebra.h"
 #include "linalg/panels.h"
 #include "model/classes.h"
+#include "momentum.h"
 
 typedef struct {
     Descent descent;
@@ -16,7 +16,9 @@ typedef struct {
     int64_t size, most_size, n_batches;
     int64_t ceiling; /* a size that had to be halved is not tried again in that sweep */
     double squared_move, squared_steps; /* of the batches measured: the first has the cross terms */
-    Centring centring;                  /* with free intercepts */
+    Momentum momentum;
+    bool is_pushing;   /* so the steps are momentum's, and need no margins */
+    Centring centring; /* with free intercepts */
 
     /* Where w is short, the answer is its mean over the later part of a sweep, which is steadier.
      */
@@ -50,6 +52,7 @@ static void stripe_task(const void *context, const Worker *worker) {
     Stripe stripe = {worker->rank, b->n_stripes};
     if (stripe.number >= stripe.count) return;
     add_stripe(X, b->written, stripe, b->writes, n_classes(b), s->iterate.w);
+    if (b->is_pushing) return;
     multiply_stripe(X, b->batch, stripe, s->iterate.w, n_classes(b),
                     products_of(b, stripe.number, 0));
 }
@@ -76,14 +79,18 @@ static void step_task(const void *context, const Worker *worker) {
         uint32_t i = b->batch.rows[r];
         double *alpha = s->iterate.alpha + i * K, *change = b->changes + r * K;
         double q = p->has_free_intercept ? centred_norm(&b->centring, i) : p->q[i];
-        find_row_margins(b, r, z);
-        step_classes(p, i, alpha, z, q, next, next + K);
+        if (b->is_pushing)
+            push_duals(&b->momentum, i, next);
+        else {
+            find_row_margins(b, r, z);
+            step_classes(p, i, alpha, z, q, next, next + K);
+        }
         for (int64_t k = 0; k < K; k++) change[k] = next[k] - alpha[k];
         copy(alpha, next, K);
         double squared = p->X.vector->dot(change, change, K);
         b->outcomes[r].moved = squared > 0;
         b->outcomes[r].squared_step = q * squared;
-        b->outcomes[r].stays = squared > 0 || !b->descent.options.shrinking ||
+        b->outcomes[r].stays = squared > 0 || b->is_pushing || !b->descent.options.shrinking ||
                                !(class_slack(p, i, alpha, z) > b->descent.active.shrink_margin);
     }
 }
@@ -188,6 +195,26 @@ static void update(const void *context, Part *part, Range span) {
     }
 }
 
+static void update_pushed(const void *context, Part *part, Range span) {
+    Blocks *b = (Blocks *)context;
+    for (int64_t k = span.begin; k < span.end; k += b->most_size) {
+        flush_writes(b, (RowList){part->rows + k, smaller(b->most_size, span.end - k)});
+        run(b, step_task);
+        gather_writes(b, part);
+    }
+}
+
+static void push_blocks(Blocks *b) {
+    ActiveSet *active = &b->descent.active;
+    double n_moved = 0;
+    begin_sweep(active);
+    b->is_pushing = true;
+    update_in_turns(active, update_pushed, b);
+    b->is_pushing = false;
+    for (int t = 0; t < active->n_parts; t++) n_moved += active->parts[t].tally.n_moved;
+    end_push(&b->momentum, n_moved);
+}
+
 static void sweep(Descent *d) {
     Blocks *b = (Blocks *)d;
     const Problem *p = d->solve->problem;
@@ -195,7 +222,8 @@ static void sweep(Descent *d) {
     b->next_look = b->tuning->averaged_share * b->rows_left;
     b->n_averaged = 0;
     b->ceiling = smaller(2 * b->ceiling, b->most_size);
-    if (p->has_free_intercept) move_intercepts(&b->centring);
+    if (p->has_free_intercept) move_intercepts(&b->centring, 1 - push_share(&b->momentum));
+    if (ready_push(&b->momentum, p->q)) push_blocks(b);
     begin_sweep(&d->active);
     update_in_turns(&d->active, update, b);
     flush_writes(b, (RowList){0});
@@ -205,8 +233,20 @@ static void sweep(Descent *d) {
     tighten_shrinking(&d->active, end_sweep(&d->active), 0);
 }
 
+/* Momentum magnifies an overshoot that a batch's overlap, being a mean, does not show. */
+static void conclude_blocks(Descent *d, Certificate c) {
+    Blocks *b = (Blocks *)d;
+    const passcode_progress before = d->solve->monitor->last;
+    conclude_descent(d, c);
+    if (has_started(&b->momentum) && is_setback(before, c)) {
+        b->momentum.streak = 0;
+        resize(b, b->most_size = larger(b->size / 4, 1));
+    }
+    consider_momentum(&b->momentum, d, before);
+}
+
 Descent *start_blocks(const Solve *s, DescentOptions options) {
-    static const DescentCode code = {sweep, descend, conclude_descent};
+    static const DescentCode code = {sweep, descend, conclude_blocks};
     const Problem *p = s->problem;
     const BlockTuning *tuning = &options.tuning->blocks;
     Blocks *b = new_descent(s, sizeof *b, &code, "block-descent",
@@ -216,6 +256,7 @@ Descent *start_blocks(const Solve *s, DescentOptions options) {
     int count = count_workers(s->workers);
     size_t row = (size_t)p->n_outputs * sizeof(double);
     b->tuning = tuning;
+    b->momentum = (Momentum){&b->descent.active, .tuning = &options.tuning->momentum};
     bool is_sparse = p->X.storage & SPARSE;
     b->most_size =
         is_sparse && count == 1

@@ -107,10 +107,10 @@ void add_missing_part(const Centring *c, double share, double *w) {
                 &(Completion){c, share, w});
 }
 
-void move_intercepts(const Centring *c) {
+void move_intercepts(const Centring *c, double pace) {
     const Problem *p = c->solve->problem;
     for (int64_t k = 0; k < p->n_outputs; k++)
-        intercepts_of(c)[k] += c->ease[k] * c->balance[k] / p->X.bias;
+        intercepts_of(c)[k] += pace * c->ease[k] * c->balance[k] / p->X.bias;
 }
 
 void complete_weights(const Centring *c) {

@@ -32,8 +32,8 @@ void note_change(const Centring *c, int64_t i, const double *change);
 /* Adds a share of what w lacks to these weights. */
 void add_missing_part(const Centring *c, double share, double *w);
 
-/* Begins and ends a sweep. */
-void move_intercepts(const Centring *c);
+/* Begins and ends a sweep. The pace is as for `recentre`. */
+void move_intercepts(const Centring *c, double pace);
 void complete_weights(const Centring *c);
 
 #endif

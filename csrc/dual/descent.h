@@ -34,6 +34,10 @@ Descent *started(Descent *descent);
 Certificate descend(Descent *descent);
 void conclude_descent(Descent *descent, Certificate certificate);
 
+INLINE bool is_setback(passcode_progress before, Certificate c) {
+    return !(c.dual >= before.dual) && !(apparent_gap(c) < before.gap);
+}
+
 /* Brings the iterate's w up to date. */
 void leave_answer(const Descent *descent);
 

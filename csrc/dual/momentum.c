@@ -2,18 +2,26 @@
 
 #include "linalg/algebra.h"
 #include "linalg/products.h"
+#include "model/classes.h"
+#include "runtime/platform.h"
 
 /* A push writes a row without reading the weights. */
 static const double PUSH_EPOCHS = 0.5;
 
-void start_momentum(Momentum *momentum, Arena *arena) {
-    const Solve *s = momentum->active->solve;
-    const int64_t n = s->problem->n_rows;
-    momentum->pushes = reserve(arena, n, sizeof(double));
-    if (!failed(s)) momentum->origins = reserve(arena, n, sizeof(double));
+void consider_momentum(Momentum *momentum, Descent *descent, passcode_progress before) {
+    const Solve *s = descent->solve;
+    const MomentumTuning *tuning = momentum->tuning;
+    const int64_t n = n_duals(s->problem);
+    if (finished(s) || has_started(momentum) ||
+        epochs_to_go(s, before, s->monitor->last.gap) <= tuning->least_epochs ||
+        2 * sizeof(double) * (double)n > tuning->memory_share * available_bytes())
+        return;
+    momentum->pushes = reserve(&descent->arena, n, sizeof(double));
+    if (!failed(s)) momentum->origins = reserve(&descent->arena, n, sizeof(double));
     if (failed(s)) return;
     set_vector(s->workers, momentum->pushes, NULL, n);
     set_vector(s->workers, momentum->origins, s->iterate.alpha, n);
+    descent->active.order.group_rows = 1; /* it would magnify the bias of a partly fixed order */
 }
 
 typedef struct {
@@ -29,12 +37,38 @@ static void agreement_task(const void *context, const Worker *worker) {
     const Momentum m = *push->momentum;
     const Part part = m.active->parts[worker->rank];
     const double *alpha = m.active->solve->iterate.alpha;
+    const int64_t K = m.active->solve->problem->n_outputs;
     double sum = 0;
-    for (const uint32_t *i = part.rows; i < part.rows + part.n_rows; i++) {
-        double step = alpha[*i] - m.origins[*i] - m.pushes[*i];
-        sum += push->metric.q[*i] * step * m.pushes[*i];
-    }
+    for (const uint32_t *i = part.rows; i < part.rows + part.n_rows; i++)
+        for (int64_t k = *i * K; k < *i * K + K; k++)
+            sum += push->metric.q[*i] * (alpha[k] - m.origins[k] - m.pushes[k]) * m.pushes[k];
     *(double *)worker->sums = sum;
+}
+
+bool ready_push(Momentum *momentum, const double *q) {
+    const Solve *s = momentum->active->solve;
+    double agreement, epochs = (1 + PUSH_EPOCHS) * next_sweep_epochs(momentum->active);
+    if (!has_started(momentum) || out_of_budget(s, epochs)) return false;
+    on_workers(s->workers, agreement_task, &(Push){momentum, .metric.q = q});
+    take_sums(s->workers, &agreement);
+    momentum->streak =
+        agreement >= 0 ? momentum->streak + 1 : momentum->tuning->kept * momentum->streak;
+    return true;
+}
+
+void end_push(const Momentum *momentum, double n_moved) {
+    const Solve *s = momentum->active->solve;
+    spend_epochs(s, PUSH_EPOCHS * n_moved / at_least(s->problem->n_movable, 1));
+}
+
+void push_duals(const Momentum *momentum, int64_t i, double *next) {
+    const Solve *s = momentum->active->solve;
+    const int64_t K = s->problem->n_outputs;
+    const double *alpha = s->iterate.alpha + i * K, share = push_share(momentum);
+    double *origins = momentum->origins + i * K, *pushes = momentum->pushes + i * K;
+    for (int64_t k = 0; k < K; k++) next[k] = alpha[k] + share * (alpha[k] - origins[k]);
+    tidy_duals(s->problem, i, next, 1, next);
+    for (int64_t k = 0; k < K; k++) origins[k] = alpha[k], pushes[k] = next[k] - alpha[k];
 }
 
 /* It stops at a bound, and at the kink of a loss with a tube. */
@@ -80,22 +114,17 @@ static void push_task(const void *context, const Worker *worker) {
 }
 
 void push_on(Momentum *momentum, Metric metric) {
+    if (!ready_push(momentum, metric.q)) return;
     const Solve *s = momentum->active->solve;
     const Problem *p = s->problem;
-    const MomentumTuning *tuning = momentum->tuning;
-    const double epochs = next_sweep_epochs(momentum->active);
-    if (out_of_budget(s, (1 + PUSH_EPOCHS) * epochs)) return;
     Push push = {momentum, metric, s->iterate.w, leader_of(s->workers)->sums};
-    double agreement, n_moved;
-    on_workers(s->workers, agreement_task, &push);
-    take_sums(s->workers, &agreement);
-    momentum->streak = agreement >= 0 ? momentum->streak + 1 : tuning->kept * momentum->streak;
-    if (epochs * p->X.n_values < tuning->values_per_weight * (double)p->n_weights)
+    double n_moved, values = next_sweep_epochs(momentum->active) * p->X.n_values;
+    if (values < momentum->tuning->values_per_weight * (double)p->n_weights)
         update_in_turns(momentum->active, update_pushed, &push);
     else {
         on_workers(s->workers, push_task, &push);
         add_others_scratch(s->workers, push.w, p->n_weights);
     }
     take_sums(s->workers, &n_moved);
-    spend_epochs(s, PUSH_EPOCHS * n_moved / at_least(p->n_movable, 1));
+    end_push(momentum, n_moved);
 }

@@ -21,10 +21,20 @@ INLINE double push_share(const Momentum *momentum) {
     return momentum->streak / (momentum->streak + momentum->tuning->ramp);
 }
 
-/* From rest. It may fail the solve. */
-void start_momentum(Momentum *momentum, Arena *arena);
+/* Follows `conclude_descent`. Starts from rest if, at its rate since the certificate before,
+ * descent has far to go. It may fail the solve. */
+void consider_momentum(Momentum *momentum, Descent *descent, passcode_progress before);
 
-/* Moves the active rows' alpha and the weights, if the budget leaves room for a sweep as well. */
+/* Before a sweep: says whether to push, and sets the share. `q` weighs the rows. */
+bool ready_push(Momentum *momentum, const double *q);
+
+/* Counts the epochs of a push that moved so many rows. */
+void end_push(const Momentum *momentum, double n_moved);
+
+/* For K classes: sets `next` to row i's duals after a push, which the caller is to carry out. */
+void push_duals(const Momentum *momentum, int64_t i, double *next);
+
+/* For a scalar loss: all of a push, if there is to be one. */
 void push_on(Momentum *momentum, Metric metric);
 
 #endif

@@ -34,7 +34,7 @@ typedef struct {
 } ProximalTuning;
 
 typedef struct {
-    double least_epochs, ramp, kept, values_per_weight;
+    double least_epochs, memory_share, ramp, kept, values_per_weight;
 } MomentumTuning;
 
 typedef struct {

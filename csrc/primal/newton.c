@@ -92,12 +92,14 @@ static bool refine_objective(Run *run) {
 }
 
 /* On data that is nearly separable the curved rows keep changing, and conjugate gradients crawl.
- * Descent does better if the data is wide, so there they have to be on course for the budget. */
+ * Descent does better if the data is wide, so there they have to be on course for the budget. Not
+ * so for softmax, whose descent has no proximal term. */
 static bool is_crawling(const Run *run) {
     const Solve *s = run->newton.solve;
     double gap = run->least_gap, grace = run->newton.tuning->grace_epochs;
     if (!run->quasi && epochs_spent(s) >= run->last_cg_epoch) return true;
-    if (run->quasi || epochs_spent(s) <= run->began.epochs + grace) return false;
+    bool is_softmax = s->problem->loss.multiclass && s->problem->loss.smooth;
+    if (run->quasi || is_softmax || epochs_spent(s) <= run->began.epochs + grace) return false;
     return s->problem->is_tall ? gap > 1 : out_of_budget(s, epochs_to_go(s, run->began, gap));
 }
 
@@ -108,6 +110,13 @@ static bool is_at_rounding(const Run *run) {
     double primal = newton->certificate.primal, hopeless = 1e3 * tolerance(s);
     return run->idle_steps >= 3 && newton->decrement <= UNIT * primal &&
            run->least_gap > at_most(hopeless, 1) && has_faint_penalty(s->problem, primal);
+}
+
+/* K classes have no sharp stage and no rescue, so once w stands still, no more can be proved. */
+static bool is_beyond_proof(const Run *run) {
+    const Newton *newton = &run->newton;
+    return newton->solve->problem->loss.multiclass && run->idle_steps >= 5 &&
+           newton->decrement <= UNIT * newton->certificate.primal;
 }
 
 /* Balancing or tidying alpha takes another pass, so that waits until it may pass, is overdue, or is
@@ -136,7 +145,9 @@ static bool goes_on(Run *run) {
     run->least_gap = at_most(run->least_gap, gap);
     bool gives_up = run->idle_steps >= newton->tuning->most_idle_steps || is_crawling(run) ||
                     is_at_rounding(run);
-    have_judged(newton, gap, gives_up);
+    bool is_blurred = is_beyond_proof(run);
+    have_judged(newton, gap, gives_up || is_blurred);
+    if (is_blurred && is_noise(s->monitor->proof) && !gives_up) end_as(s, PASSCODE_ROUNDING);
     return !finished(s) && !gives_up;
 }
 

@@ -13,6 +13,7 @@ from passcode.fast.solver import solve_stated
 from passcode.reference.problem import Problem
 from passcode.reference.statement import state
 from support import assert_certified
+from support.paths import AT_REST, NEWTON, NO_FACTOR, NO_NEWTON
 from support.peers import model, peer_weights, weighted
 
 pytestmark = pytest.mark.filterwarnings("ignore::passcode.ConvergenceWarning")
@@ -20,14 +21,8 @@ both_losses = pytest.mark.parametrize("loss", ["softmax", "crammer_singer"])
 INTERCEPTS = [{}, {"bias": 1.0}, {"fit_intercept": True}]
 
 THREADS = {"threads.least_values": 1, "dual.blocks.least_work": 1}
-DESCENT = {"choice.first_budget_share": 1e-9, "choice.newton_margin": 1e9}
-NEWTON = {"choice.step_wait": 1e5, "choice.first_budget_share": 10}
-NO_FACTOR = {
-    f"primal.cost.{name}": 1e-9
-    for name in ("always_narrow", "dearest_factor", "dearest_cornered_factor")
-}
 PATHS = {
-    "descent": ("block-descent", DESCENT),
+    "descent": ("block-descent", NO_NEWTON),
     "whole factor": ("newton-cholesky", NEWTON),
     "a factor for each class": (
         "newton-cholesky",
@@ -78,7 +73,7 @@ def test_the_optimum_is_a_peers_and_no_bound_passes_it(name):
     problem = Problem.of(X, y, **keywords)
     theirs = problem.P(problem.statement.join(*peer_weights(X, y, keywords)))
     assert certified(X, y, keywords, tol=1e-8).primal == pytest.approx(theirs, rel=1e-6)
-    assert 0 < solve(X, y, keywords, DESCENT, max_epochs=1).dual <= theirs
+    assert 0 < solve(X, y, keywords, NO_NEWTON, max_epochs=1).dual <= theirs
 
 
 @both_losses
@@ -117,9 +112,10 @@ def test_every_storage_and_ragged_edge_of_a_tile_gives_the_same_model(classes, p
 def test_rows_that_are_alike_are_not_stepped_on_together(loss):
     X, y, keywords = weighted(loss, n=600, d=40)
     keywords |= {"C": 0.05}
-    alone = certified(X, y, keywords, DESCENT | {"dual.blocks.dense_rows": 1}, 1e-3)
-    assert certified(X, y, keywords, DESCENT, 1e-3).epochs < 3 * alone.epochs
-    blind = DESCENT | {"dual.blocks.least_overlap": 1e9, "dual.blocks.most_overlap": 1e9}
+    plain = NO_NEWTON | AT_REST
+    alone = certified(X, y, keywords, plain | {"dual.blocks.dense_rows": 1}, 1e-3)
+    assert certified(X, y, keywords, plain, 1e-3).epochs < 3 * alone.epochs
+    blind = plain | {"dual.blocks.least_overlap": 1e9, "dual.blocks.most_overlap": 1e9}
     assert not solve(X, y, keywords, blind, tol=1e-3, max_epochs=int(3 * alone.epochs)).converged
 
 
@@ -149,3 +145,21 @@ def test_softmax_without_a_penalty_gives_the_frequencies_or_says_that_nothing_do
     assert result.status == "stationary"
     np.testing.assert_allclose(odds / odds.sum(axis=1, keepdims=True), counts / 10, atol=1e-5)
     assert solve(X[:-1], y[:-1], keywords, PATHS[path][1]).status == "separable"
+
+
+def raw_table(largest):
+    random = np.random.default_rng(0)
+    X = random.lognormal(0, 0.7, (3000, 4)) * [1, 30, 1000, largest]
+    return X, np.searchsorted([3, 4, 5], (X / X.std(0)).sum(1) + random.normal(size=3000))
+
+
+@pytest.mark.parametrize("solver", [passcode.solve, passcode.reference.solve])
+def test_free_intercepts_beside_a_raw_column_are_proved_to_six_digits(solver):
+    X, y = raw_table(1e6)
+    keywords = {"loss": "softmax", "fit_intercept": True}
+    assert_certified(solver(X, y, tol=1e-6, **keywords), X, y, keywords, 1e-6)
+
+
+def test_softmax_soon_says_when_rounding_forbids_a_proof():
+    result = passcode.solve(*raw_table(1e12), loss="softmax", fit_intercept=True)
+    assert result.status == "rounding" and result.epochs < 100

@@ -10,9 +10,9 @@ from passcode.fast.solver import solve_stated
 from passcode.reference.statement import state
 from passcode.synthetic import text_like
 from support import assert_certified
+from support.paths import AT_REST
 
 DESCENT_ONLY = {"choice.rescue_ratio": 1e-9, "choice.newton_margin": 1e9}
-AT_REST = {"dual.momentum.least_epochs": 1e9, "dual.momentum.ramp": 1e9}
 UNLEVELLED = {"dual.proximal.heavy_part": 1}
 
 
@@ -25,7 +25,9 @@ def noisy(X):
 def one_hot(n, levels):
     columns = (np.array(levels) ** np.random.default_rng(1).random((n, len(levels)))).astype(int)
     columns += np.cumsum([0, *levels[:-1]]) - 1
-    return sparse.csr_array((np.ones(columns.size), columns.ravel(), np.arange(n + 1) * len(levels)))
+    return sparse.csr_array(
+        (np.ones(columns.size), columns.ravel(), np.arange(n + 1) * len(levels))
+    )
 
 
 def solved(X, y, keywords, tuning, **settings):
@@ -77,3 +79,23 @@ def test_a_raw_column_beside_text_is_levelled(loss, shape):
     settings = {"n_threads": 2, "max_epochs": 100}
     assert_certified(solved(X, y, keywords, DESCENT_ONLY, **settings), X, y, keywords, tol=1e-4)
     assert not solved(X, y, keywords, DESCENT_ONLY | UNLEVELLED, **settings).converged
+
+
+def classes_of(X, count):
+    score = noisy(X)
+    return np.searchsorted(np.quantile(score, np.arange(1, count) / count), score)
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [{"loss": "softmax", "C": 1000, "fit_intercept": True}, {"loss": "crammer_singer", "C": 3}],
+    ids=lambda keywords: keywords["loss"],
+)
+@pytest.mark.parametrize("n_threads", [1, 3])
+def test_momentum_serves_k_classes_too(keywords, n_threads):
+    X = one_hot(1500, [5, 30, 300, 1000] * 2)
+    y, tuning = classes_of(X, 4), DESCENT_ONLY | {"threads.least_values": 1000}
+    result = solved(X, y, keywords, tuning, n_threads=n_threads)
+    assert_certified(result, X, y, keywords, tol=1e-4)
+    budget = {"n_threads": n_threads, "max_epochs": int(1.5 * result.epochs)}
+    assert not solved(X, y, keywords, tuning | AT_REST, **budget).converged

@@ -2,6 +2,8 @@
 
 NO_NEWTON = {"choice.first_budget_share": 1e-9, "choice.newton_margin": 1e9}
 NEWTON = {"choice.step_wait": 1e5, "choice.first_budget_share": 10, "choice.raw_ratio": 1e-9}
+NEWTON |= {"choice.class_raw_ratio": 1e-9}
+AT_REST = {"dual.momentum.memory_share": 1e-30}
 NO_FACTOR = {
     f"primal.cost.{name}": 1e-9
     for name in ("always_narrow", "dearest_factor", "dearest_cornered_factor")
