@@ -1,12 +1,14 @@
-/* Exact conversions between doubles and decimal text, whatever the locale. */
+/* Exact conversions between doubles and decimal text, whatever the locale. Readers look at nothing
+ * from `end` on, and there is a line end before that. */
 #ifndef PASSCODE_TEXT_DECIMAL_H
 #define PASSCODE_TEXT_DECIMAL_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 
-#include "symbols.h"
+#include "runtime/basics.h"
 
 /* The nearest double to significand * 10^exponent, where the significand is what the characters
  * from `first` to `last` spell, less their point. `wrapped` is that number modulo 2^64. */
@@ -25,24 +27,44 @@ static inline const char *read_digits(const char *at, uint64_t *number) {
     return at;
 }
 
+/* The same, eight at a time, for runs whose length a processor cannot foresee. */
+INLINE const char *read_run(const char *at, const char *end, uint64_t *number) {
+    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+    const uint64_t ones = UINT64_C(0x0101010101010101);
+    while (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8 && is_digit(*at)) {
+        uint64_t bytes;
+        memcpy(&bytes, at, 8);
+        bytes ^= '0' * ones;
+        uint64_t others = (bytes | (bytes + (128 - 10) * ones)) & 128 * ones;
+        int count = others ? __builtin_ctzll(others) / 8 : 8;
+        bytes <<= 64 - 8 * count; /* which leaves zeros before the digits */
+        bytes = (bytes * 10 + (bytes >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
+        bytes = (bytes * 100 + (bytes >> 16)) & UINT64_C(0x0000ffff0000ffff);
+        *number = *number * tens[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
+        at += count;
+        if (count < 8) return at;
+    }
+    return read_digits(at, number);
+}
+
 /* Reads digits as a number, which stops growing once it is past any index or useful exponent.
  * Returns their end, or NULL if there are none. */
-static inline const char *read_count(const char *at, int64_t *count) {
+INLINE const char *read_count(const char *at, const char *end, int64_t *count) {
     uint64_t n = 0;
-    const char *end = read_digits(at, &n);
-    if (end - at > 15) {
+    const char *last = read_run(at, end, &n);
+    if (last - at > 15) {
         while (*at == '0') at++;
-        if (end - at > 15) n = UINT64_C(1) << 50;
-    } else if (end == at) {
+        if (last - at > 15) n = UINT64_C(1) << 50;
+    } else if (last == at) {
         return NULL;
     }
     *count = (int64_t)n;
-    return end;
+    return last;
 }
 
 /* Reads [sign] digits [. digits] [e [sign] digits], rounded to nearest; too large a number
  * becomes infinite. Returns its end, or NULL if there is no such number. */
-static inline const char *decimal_read(const char *at, double *x) {
+INLINE const char *decimal_read(const char *at, const char *end, double *x) {
     static const double tens[] = {1e0, 1e1, 1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
                                   1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15};
     static const double signs[] = {1, -1}; /* a table, because a branch on it would be random */
@@ -54,7 +76,7 @@ static inline const char *decimal_read(const char *at, double *x) {
     int64_t n_digits = last - first, exponent = 0;
     if (*last == '.') {
         const char *fraction = last + 1;
-        last = read_digits(fraction, &significand);
+        last = read_run(fraction, end, &significand);
         exponent = fraction - last;
         n_digits -= exponent;
     }
@@ -63,7 +85,7 @@ static inline const char *decimal_read(const char *at, double *x) {
     at = last;
     if (*at == 'e' || *at == 'E') {
         int64_t power;
-        at = read_count(last + 1 + (last[1] == '-' || last[1] == '+'), &power);
+        at = read_count(last + 1 + (last[1] == '-' || last[1] == '+'), end, &power);
         if (!at) return NULL;
         exponent += last[1] == '-' ? -power : power;
     }

@@ -73,16 +73,16 @@ static inline const char *after(const char *prefix, const char *at) {
     return at;
 }
 
-static const char *skip_query_id(const char *at) {
+static const char *skip_query_id(const char *at, const char *end) {
     int64_t unused;
     const char *id = after("qid:", at);
-    const char *next = id ? next_word(read_count(id + (*id == '-'), &unused)) : NULL;
+    const char *next = id ? next_word(read_count(id + (*id == '-'), end, &unused)) : NULL;
     return next ? next : at;
 }
 
-static text_fault parse_label(const char **cursor, text_rows *rows) {
+static text_fault parse_label(const char **cursor, const char *end, text_rows *rows) {
     double label;
-    const char *at = next_word(decimal_read(*cursor, &label));
+    const char *at = next_word(decimal_read(*cursor, end, &label));
     if (!at || !isfinite(label)) return TEXT_BAD_NUMBER;
     if (rows->classes && (label < INT32_MIN || label > INT32_MAX || label != (int32_t)label))
         return TEXT_BAD_CLASS;
@@ -91,13 +91,13 @@ static text_fault parse_label(const char **cursor, text_rows *rows) {
     return TEXT_OK;
 }
 
-static text_fault parse_label_list(const char **cursor, text_rows *rows) {
+static text_fault parse_label_list(const char **cursor, const char *end, text_rows *rows) {
     int64_t index;
-    const char *at = *cursor, *colon = read_count(at, &index);
+    const char *at = *cursor, *colon = read_count(at, end, &index);
     if (ends_row(*at) || (colon && *colon == ':') || after("qid:", at)) return TEXT_OK;
     for (;; at++) {
         double label;
-        at = decimal_read(at, &label);
+        at = decimal_read(at, end, &label);
         if (!at || label < 0 || label >= (double)rows->label_limit || label != floor(label))
             return TEXT_BAD_LABEL_LIST;
         rows->labels[rows->n_labels++] = label;
@@ -109,18 +109,19 @@ static text_fault parse_label_list(const char **cursor, text_rows *rows) {
 }
 
 /* Adds the row that starts at *cursor. Leaves *cursor at its end, or at the word at fault. */
-static text_fault parse_row(const char **cursor, int64_t line, text_rows *rows) {
+static text_fault parse_row(const char **cursor, const char *end, int64_t line, text_rows *rows) {
     const char *at = *cursor;
-    text_fault fault = rows->label_limit ? parse_label_list(&at, rows) : parse_label(&at, rows);
+    text_fault fault =
+        rows->label_limit ? parse_label_list(&at, end, rows) : parse_label(&at, end, rows);
     if (fault) return fault;
 
     entries row = {rows->indices + rows->n_entries, rows->values + rows->n_entries, 0};
     const double value_limit = rows->value_limit;
-    for (at = skip_query_id(at); !ends_row(*at); row.size++) {
+    for (at = skip_query_id(at, end); !ends_row(*at); row.size++) {
         int64_t index;
         double value;
-        const char *word = at, *colon = read_count(word, &index);
-        at = colon && *colon == ':' ? next_word(decimal_read(colon + 1, &value)) : NULL;
+        const char *word = at, *colon = read_count(word, end, &index);
+        at = colon && *colon == ':' ? next_word(decimal_read(colon + 1, end, &value)) : NULL;
         if (!at || index > INT32_MAX || fabs(value) >= value_limit) {
             *cursor = word;
             return TEXT_BAD_ENTRY;
@@ -158,7 +159,7 @@ text_fault passcode_parse_rows(const char *text, int64_t size, text_rows *rows,
         const char *unmarked = after("\xEF\xBB\xBF", at);
         at = skip_blanks(unmarked ? unmarked : at);
         bool is_row = rows->label_limit ? *at != '#' : !ends_row(*at);
-        if (is_row && (fault = parse_row(&at, lines + 1, rows))) break;
+        if (is_row && (fault = parse_row(&at, end, lines + 1, rows))) break;
     }
     *position = (text_position){lines, at - text};
     return fault;

@@ -18,7 +18,7 @@ text_fault passcode_parse_weights(const char *text, int64_t size, double *weight
             continue;
         }
         double weight;
-        const char *next = decimal_read(at, &weight);
+        const char *next = decimal_read(at, end, &weight);
         if (next && isfinite(weight) && (is_blank(*next) || is_line_end(*next))) {
             weights[n++] = weight;
             at = next;
