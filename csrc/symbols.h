@@ -62,7 +62,7 @@ OURS(start_proximal) OURS(started) OURS(stop_descent) OURS(stop_merging) OURS(su
 OURS(suits_stripes) OURS(sweep_once) OURS(tighten_shrinking) OURS(unlock_features)
 OURS(update_in_turns) OURS(update_owned) OURS(update_replicas) OURS(update_side_by_side)
 OURS(update_span) OURS(update_stripes) OURS(update_wild) OURS(push_on) OURS(light_share) OURS(consider_momentum)
-OURS(ready_push) OURS(end_push) OURS(push_duals)
+OURS(sample_profile) OURS(level_columns) OURS(ready_push) OURS(end_push) OURS(push_duals)
 /* primal */
 OURS(add_class_derivatives) OURS(add_class_hessian) OURS(apply_hessian) OURS(barrier_bytes)
 OURS(choose_members) OURS(class_work_length) OURS(complementarity) OURS(compute_margins)

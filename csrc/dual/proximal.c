@@ -1,14 +1,14 @@
 #include "proximal.h"
 
 #include "linalg/algebra.h"
-#include "model/start.h"
+#include "profile.h"
 
 /* kappa is a part of the loss's curvature along a feature, up to what shortens the rows enough.
  * More would hold w back where features are correlated, and the loss is flatter than it seems. */
 typedef struct {
     double slope; /* for each unit of a column's squared norm */
     double most;
-    double heavy; /* a column with a larger squared norm is first scaled down to this */
+    double level; /* a column with a larger squared norm is first scaled down to this */
 } Kappa;
 
 static Kappa kappa_for(const Problem *p, double difficulty, const ProximalTuning *tuning) {
@@ -20,35 +20,6 @@ static Kappa kappa_for(const Problem *p, double difficulty, const ProximalTuning
                    INFINITY};
 }
 
-/* A few raw columns can make up nearly all of each row. */
-typedef struct {
-    double limit; /* of the columns' squared norms, under which none is a large part of the total */
-    double share; /* of the total that the limit leaves */
-} Levelling;
-
-static Levelling level(const Problem *p, const double *columns, const ProximalTuning *tuning) {
-    double whole = 0, count = 0;
-    for (int64_t j = 0; j < p->X.n_features; j++) whole += columns[j], count += columns[j] > 0;
-    Levelling level = {INFINITY, 1};
-    if (count * tuning->heavy_part <= 2) return level;
-    for (double last = INFINITY; level.share < tuning->settled * last;) {
-        double limit = tuning->heavy_part * level.share * whole, total = 0;
-        for (int64_t j = 0; j < p->X.n_features; j++) total += at_most(columns[j], limit);
-        last = level.share;
-        level = (Levelling){limit, total / whole};
-    }
-    return level;
-}
-
-/* Kappa is for the rows as levelling leaves them, if that is much shorter. */
-static Kappa levelled_kappa(const Problem *p, const double *columns, const ProximalTuning *tuning) {
-    Levelling levelling = level(p, columns, tuning);
-    if (!(levelling.share < tuning->most_left && levelling.share > 1e-30))
-        levelling = (Levelling){INFINITY, 1};
-    Kappa kappa = kappa_for(p, p->difficulty * levelling.share, tuning);
-    return kappa.heavy = levelling.limit, kappa;
-}
-
 /* The bias is in every row, so its writes add up to more noise than any feature's. */
 static Kappa kappa_of_bias(Kappa kappa, const ProximalTuning *tuning) {
     return (Kappa){kappa.slope, at_most(tuning->bias_ceiling * kappa.most, tuning->most_weight),
@@ -57,27 +28,25 @@ static Kappa kappa_of_bias(Kappa kappa, const ProximalTuning *tuning) {
 
 /* `column` is the sum of a feature's squares, each times its row's cost. */
 INLINE float share_for(Kappa kappa, double column) {
-    double scale = column > kappa.heavy ? kappa.heavy / column : 1;
+    double scale = column > kappa.level ? kappa.level / column : 1;
     return (float)(scale / (1 + at_most(kappa.slope * column * scale, kappa.most)));
 }
 
-static const double *sample_columns(const Solve *s, const ProximalTuning *tuning) {
-    double stride = (double)s->problem->n_rows / tuning->sampled_rows;
-    return column_squares(s, count_of(at_most(stride, tuning->most_stride)));
-}
-
-double light_share(const Solve *s, const DualTuning *tuning) {
-    return level(s->problem, sample_columns(s, &tuning->proximal), &tuning->proximal).share;
+/* Kappa is for the rows as levelling leaves them, if that is much shorter and shares are floats. */
+static Kappa levelled_kappa(const Problem *p, Profile profile, const ProximalTuning *tuning) {
+    Levelling levelling = level_columns(profile, &tuning->profile);
+    if (!(1e-30 < levelling.share && levelling.share < tuning->most_left))
+        return kappa_for(p, p->difficulty, tuning);
+    Kappa kappa = kappa_for(p, p->difficulty * levelling.share, tuning);
+    return kappa.level = levelling.level, kappa;
 }
 
 /* The share of a typical row's squared norm that a term on its features would leave. */
-static double share_left(const Problem *p, Kappa kappa, const double *columns) {
-    double whole = 0, left = 0;
-    for (int64_t j = 0; j < p->X.n_features; j++) {
-        whole += columns[j];
-        left += columns[j] * share_for(kappa, columns[j]);
-    }
-    return whole > 0 ? left / whole : 1;
+static double share_left(Kappa kappa, Profile profile) {
+    double left = 0;
+    for (int64_t k = 0; k < profile.count; k++)
+        left += profile.seen[k] * share_for(kappa, profile.seen[k]);
+    return profile.total > 0 ? left / profile.total : 1;
 }
 
 INLINE double norm_at_shares(Storage storage, const Rows *X, Row row, const float *shares,
@@ -157,21 +126,29 @@ Proximal no_proximal(const Solve *s, const ProximalTuning *tuning) {
     return (Proximal){.solve = s, .tuning = tuning, .metric = plain_metric(s->problem)};
 }
 
+/* Says whether that pays, and if so gives all the weights a term. */
+static bool cover_all(Proximal *proximal, Arena *arena) {
+    const ProximalTuning *tuning = proximal->tuning;
+    const Problem *p = proximal->solve->problem;
+    Arena brief = empty_arena(proximal->solve->failure);
+    Profile profile = sample_profile(proximal->solve, &brief, &tuning->profile);
+    Kappa kappa = levelled_kappa(p, profile, tuning);
+    double left = share_left(kappa, profile);
+    release(brief);
+    if (!(left < (p->is_tall ? tuning->most_left : tuning->wide_most_left))) return false;
+    add_term(proximal, arena, kappa, profile.columns, p->n_weights,
+             kappa.level < INFINITY || left > tuning->least_variation * share_for(kappa, INFINITY));
+    return true;
+}
+
 void start_proximal(Proximal *proximal, Arena *arena) {
     const ProximalTuning *tuning = proximal->tuning;
     const Problem *p = proximal->solve->problem;
     Kappa kappa = kappa_for(p, p->difficulty, tuning);
     if (!(kappa_of_bias(kappa, tuning).most >= tuning->least_weight)) return;
-    bool samples = might_pay_for_all(p, kappa, tuning);
-    const double *columns = samples ? sample_columns(proximal->solve, tuning) : NULL;
-    if (columns) kappa = levelled_kappa(p, columns, tuning);
-    double left = columns ? share_left(p, kappa, columns) : INFINITY;
+    if (might_pay_for_all(p, kappa, tuning) && cover_all(proximal, arena)) return;
     double bias_column = p->X.bias * p->X.bias * p->sizes.cost;
-    if (left < tuning->most_left)
-        add_term(proximal, arena, kappa, columns, p->n_weights,
-                 kappa.heavy < INFINITY ||
-                     left > tuning->least_variation * share_for(kappa, INFINITY));
-    else if (bias_column > tuning->least_bias_part * p->difficulty * p->n_movable)
+    if (bias_column > tuning->least_bias_part * p->difficulty * p->n_movable)
         add_term(proximal, arena, kappa, &bias_column, 1, false);
 }
 

@@ -27,9 +27,14 @@ typedef struct {
 } StripeTuning;
 
 typedef struct {
+    double sampled_rows, most_stride, heavy_part, settled;
+} ProfileTuning;
+
+typedef struct {
+    ProfileTuning profile;
     double slope, ceiling, bias_ceiling, wide_difficulty, least_weight, most_weight;
-    double promising_weight, promising_values, sampled_rows, most_stride;
-    double heavy_part, settled, most_left, least_variation, least_bias_part;
+    double promising_weight, promising_values;
+    double most_left, wide_most_left, least_variation, least_bias_part;
     double relaxation, lingering_share, lingering_ratio;
 } ProximalTuning;
 

@@ -13,7 +13,7 @@ from support import assert_certified
 from support.paths import AT_REST
 
 DESCENT_ONLY = {"choice.rescue_ratio": 1e-9, "choice.newton_margin": 1e9}
-UNLEVELLED = {"dual.proximal.heavy_part": 1}
+UNLEVELLED = {"dual.proximal.profile.heavy_part": 1}
 
 
 def noisy(X):
