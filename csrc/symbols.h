@@ -81,6 +81,7 @@ OURS(try_whole_step)
 /* columns */
 OURS(certify_group) OURS(close_group) OURS(descend_together) OURS(judge_group) OURS(multiply_group)
 OURS(open_group) OURS(solve_by_factor) OURS(start_group_cold) OURS(start_group_warm) OURS(sum_group)
+OURS(certify_products) OURS(find_products)
 /* auto */
 OURS(choose_group) OURS(choose_threads) OURS(constant_numbered) OURS(expected_epochs)
 OURS(solve_automatically) OURS(solve_locally) OURS(solve_together) OURS(tuning_from)

@@ -113,18 +113,22 @@ static void follow_task(const Group *g, int k, const Worker *worker, Range rows,
         s->iterate.alpha[i] -= 2 * cost_of(s->problem, i) * z[i - rows.begin];
 }
 
-/* alpha must be the response to the margins, and w-bar be known. */
-static void step_by_features(Hessian *h) {
+/* alpha must be the response to the margins, and w-bar be known. The steps take its place. */
+static void step_weights_alone(Hessian *h, double *steps[]) {
     const Group *g = h->group;
-    double *steps[MOST_COLUMNS];
     for (int k = 0; k < g->count; k++) {
         steps[k] = g->columns[k].w_bar;
         best_vector_code()->add(-1, g->columns[k].solve->iterate.w, steps[k], h->normal.sum.order);
     }
     divide_by_hessian(h, steps);
     for (int k = 0; k < g->count; k++) step_weights(h, &g->columns[k]);
-    multiply_group(g, (const double *const *)steps, follow_task);
-    on_workers(g->workers, level_task, g);
+}
+
+static void step_by_features(Hessian *h) {
+    double *steps[MOST_COLUMNS];
+    step_weights_alone(h, steps);
+    multiply_group(h->group, (const double *const *)steps, follow_task);
+    on_workers(h->group->workers, level_task, h->group);
 }
 
 static void take_products(const Group *g, int k, const Worker *worker, Range rows, double *z) {
@@ -156,14 +160,24 @@ static void step_by_rows(Hessian *h) {
     for (int k = 0; k < g->count; k++) step_weights(h, &g->columns[k]);
 }
 
-static void respond_task(const void *group, const Worker *worker) {
-    const Group *g = group;
+typedef struct {
+    const Group *group;
+    bool moves_intercept;
+} Response;
+
+static void respond_task(const void *context, const Worker *worker) {
+    const Response *job = context;
+    const Group *g = job->group;
     for (int k = worker->rank; k < g->count; k += count_workers(g->workers)) {
         const Solve *s = g->columns[k].solve;
         const Problem p = *s->problem;
+        double *alpha = s->iterate.alpha, *products = g->columns[k].products;
         for (int64_t i = 0; i < p.n_rows; i++)
-            s->iterate.alpha[i] = 2 * cost_of(&p, i) * (p.y[i] - p.X.bias * p.cold_intercept);
-        level_intercept(s, s->iterate.alpha);
+            alpha[i] = 2 * cost_of(&p, i) * (p.y[i] - products[i]);
+        if (job->moves_intercept)
+            level_intercept(s, alpha);
+        else
+            level(&p, alpha);
     }
 }
 
@@ -172,10 +186,15 @@ static void take_alpha(const Group *g, int k, const Worker *worker, Range rows, 
     copy(z, g->columns[k].solve->iterate.alpha + rows.begin, length_of(rows));
 }
 
-static void start_by_features(const Group *g) {
-    for (int k = 0; k < g->count; k++) clear_weights(g->columns[k].solve);
-    on_workers(g->workers, respond_task, g);
+/* The first step is all of w, so the certificate's own products serve alpha too. */
+static void start_by_features(Hessian *h, Group *g) {
+    double *steps[MOST_COLUMNS];
+    on_workers(g->workers, respond_task, &(Response){g, true});
     sum_group(g, take_alpha);
+    step_weights_alone(h, steps);
+    find_products(g);
+    on_workers(g->workers, respond_task, &(Response){g, false});
+    certify_products(g);
 }
 
 /* Unless rounding is at fault for slow progress, the factor is, and another method may do better.
@@ -197,13 +216,14 @@ void solve_by_factor(Group *g, double spare_bytes) {
     Hessian h;
     judge_group(g, NAME, (Reviewer){0});
     if (g->count == 0 || !form_hessian(&h, g, spare_bytes)) return;
-    if (h.normal.by_rows)
-        start_group_cold(g);
-    else
-        start_by_features(g);
-    while (g->count > 0) {
-        (h.normal.by_rows ? step_by_rows : step_by_features)(&h);
-        certify_group(g);
+    start_group_cold(g);
+    for (bool is_first = true; g->count > 0; is_first = false) {
+        if (is_first && !h.normal.by_rows)
+            start_by_features(&h, g);
+        else {
+            (h.normal.by_rows ? step_by_rows : step_by_features)(&h);
+            certify_group(g);
+        }
         judge_group(g, NAME, (Reviewer){is_refining, NULL});
     }
 }

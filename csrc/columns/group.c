@@ -93,29 +93,46 @@ void multiply_group(const Group *g, const double *const weights[], ColumnTask *t
 
 void sum_group(const Group *g, ColumnTask *task) { run_pass((Pass){g, task, .adds = true}); }
 
+static void keep_products(const Group *g, int k, const Worker *worker, Range rows, double *z) {
+    (void)worker;
+    copy(g->columns[k].products + rows.begin, z, length_of(rows));
+}
+
 static void certify_task(const Group *g, int k, const Worker *worker, Range rows, double *z) {
     const Solve *s = g->columns[k].solve;
     const double *alpha = s->certified_alpha + rows.begin, *y = s->problem->y + rows.begin;
+    const double *products = g->columns[k].products + rows.begin;
     Block block;
     describe_rows(s->problem, rows, &block);
-    copy(g->columns[k].products + rows.begin, z, block.count);
-    for (int i = 0; block.loss.classifies && i < block.count; i++) z[i] *= y[i];
+    for (int i = 0; i < block.count; i++)
+        z[i] = block.loss.classifies ? y[i] * products[i] : products[i];
     add_row_sums(&block, z, alpha, 1, &g->row_sums[worker->rank * g->room + k]);
     for (int i = 0; i < block.count; i++) z[i] = block.loss.classifies ? y[i] * alpha[i] : alpha[i];
 }
 
-/* Sums are taken by block and then by worker, as `certificate_of` allows for. */
-void certify_group(Group *g) {
-    int workers = count_workers(g->workers);
+static void keep_and_certify(const Group *g, int k, const Worker *worker, Range rows, double *z) {
+    keep_products(g, k, worker, rows, z);
+    certify_task(g, k, worker, rows, z);
+}
+
+static void load_answers(const Group *g) {
     const double *weights[MOST_COLUMNS];
-    for (int k = 0; k < g->count; k++) {
-        const Solve *s = g->columns[k].solve;
-        if (g->problem->has_free_intercept) balance_alpha(s, s->certified_alpha);
-        weights[k] = s->iterate.w;
-    }
-    memset(g->row_sums, 0, (size_t)(workers * g->room) * sizeof(RowSums));
+    for (int k = 0; k < g->count; k++) weights[k] = g->columns[k].solve->iterate.w;
     load_panel(g, weights);
-    run_pass((Pass){g, certify_task, true, true});
+}
+
+void find_products(const Group *g) {
+    load_answers(g);
+    run_pass((Pass){g, keep_products, .multiplies = true});
+}
+
+/* Sums are taken by block and then by worker, as `certificate_of` allows for. */
+static void certify_by(Group *g, Pass pass) {
+    int workers = count_workers(g->workers);
+    for (int k = 0; k < g->count && g->problem->has_free_intercept; k++)
+        balance_alpha(g->columns[k].solve, g->columns[k].solve->certified_alpha);
+    memset(g->row_sums, 0, (size_t)(workers * g->room) * sizeof(RowSums));
+    run_pass(pass);
     for (int k = 0; k < g->count; k++) {
         RowSums all = {0};
         for (int t = 0; t < workers; t++) {
@@ -124,9 +141,16 @@ void certify_group(Group *g) {
                             all.product + part.product, all.squares + part.squares};
         }
         Column *column = g->columns + k;
-        column->certificate = certificate_of(column->solve, all, weights[k], column->w_bar);
+        column->certificate = certificate_of(column->solve, all, column->solve->iterate.w, column->w_bar);
     }
 }
+
+void certify_group(Group *g) {
+    load_answers(g);
+    certify_by(g, (Pass){g, keep_and_certify, .multiplies = true, .adds = true});
+}
+
+void certify_products(Group *g) { certify_by(g, (Pass){g, certify_task, .adds = true}); }
 
 static void start_column_cold(Column *column) {
     const Problem *p = column->solve->problem;

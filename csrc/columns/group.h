@@ -22,4 +22,8 @@ void sum_group(const Group *g, ColumnTask *task);
 /* As `certify`, for each column's iterate. */
 void certify_group(Group *g);
 
+/* The same in two passes, between which alpha may change, and w may not. */
+void find_products(const Group *g);
+void certify_products(Group *g);
+
 #endif
