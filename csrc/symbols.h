@@ -46,7 +46,7 @@ OURS(release_data) OURS(renew_patience) OURS(report_uncertified) OURS(respond)
 OURS(restore_best_alpha) OURS(rough_bounds) OURS(scale_alpha) OURS(scale_intercepts)
 OURS(settle_answer) OURS(sharp_bounds) OURS(small_decrement) OURS(spend_epochs) OURS(start_cold)
 OURS(start_from_alpha) OURS(start_warm) OURS(step_classes) OURS(take_census) OURS(tidy_duals)
-OURS(total_loss) OURS(try_without_penalty) OURS(watch_workers) OURS(without_penalty)
+OURS(total_loss) OURS(try_without_penalty) OURS(w_bar_error) OURS(watch_workers) OURS(without_penalty)
 /* dual */
 OURS(add_missing_part) OURS(advance) OURS(assign_rows) OURS(begin_sweep) OURS(can_sweep)
 OURS(centre_on) OURS(centred_norm) OURS(certificate_is_due) OURS(certify_descent)

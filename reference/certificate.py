@@ -223,6 +223,11 @@ def sides(statement: Statement, alpha: Vector) -> list[float]:
     return total(np.maximum(signed, 0.0), np.maximum(-signed, 0.0))
 
 
+def w_bar_error(sizes: Sizes, sums: Sums, eta: float) -> float:
+    """δ: at least the error in the computed w̄."""
+    return (UNIT * (sizes.terms + 1) + eta) * (_root(sums.squares) * _root(sizes.norms))
+
+
 def rough_bounds(
     objective: Objective,
     sizes: Sizes,
@@ -265,7 +270,7 @@ def rough_bounds(
     error += classes.outputs * _intercept(length + penalty.l1, objective.bias)
     low, high = primal - error, primal + error
 
-    delta = (UNIT * (sizes.terms + 1) + eta) * mass  # ≥ the error in w̄
+    delta = w_bar_error(sizes, sums, eta)
     if objective.fit_intercept and (loss.multiclass or loss.one_class):
         miss += (share + eta) * (2 * alphas * _root(sizes.cost) + wanted) + underflow
     if loss.one_class:
@@ -273,7 +278,11 @@ def rough_bounds(
     magnitude = abs(sums.conjugates) + 2 * alphas * _root(sizes.targets)
     conjugates = sums.conjugates + (share + eta) * magnitude + underflow
 
-    dual, floor = _best_dual(penalty, norms, sums.conjugates, conjugates, delta, share)
+    bend = 0.0
+    if loss.smooth and not loss.multiclass and math.isfinite(sums.squares):
+        least = sums.squares * (1 - share - 2 * eta)
+        bend = max(0.0, float(loss.convexity(np.ones(1))[0]) / 2 * least - underflow)
+    dual, floor = _best_dual(penalty, norms, sums.conjugates, conjugates, bend, delta, share)
     if penalty.is_plain and not loss.one_class:
         product = sums.product + (share + eta) * (length * mass) + alphas * spread(length)
         product += miss and 1.01 * miss * _root(free)
@@ -291,19 +300,27 @@ def rough_bounds(
 
 
 def _best_dual(
-    penalty: Penalty, norms: Norms, conjugates: float, most: float, delta: float, share: float
+    penalty: Penalty,
+    norms: Norms,
+    conjugates: float,
+    most: float,
+    bend: float,
+    delta: float,
+    share: float,
 ) -> tuple[float, float]:
     """−D as evaluated and a floor under it, for α or for α scaled until l1 holds its pull.
 
-    Σg is at most `most`, and the computed w̄ is within `delta`.
+    Σg is at most `most`, Σμα²/2 is at least `bend`, and the computed w̄ is within `delta`.
     """
     (l1, l2, _), dual, floor = penalty, -math.inf, -math.inf
     if l2:
         dual = 0.0 - norms.w_bar / 2 / l2 - conjugates
         floor = max(floor, -most - _half_square(_root(norms.w_bar) + delta) * (1 + share) / l2)
     if l1 and conjugates < 0:
-        dual = max(-conjugates * (l1 / max(norms.pull, l1)), dual)
-        floor = max(floor, -most * (l1 / max(norms.pull + delta, l1)) * (1 - share) - TINY)
+        theta = l1 / max(norms.pull, l1)
+        dual = max(theta * ((1 - theta) * bend - conjugates), dual)
+        theta = l1 / max(norms.pull + delta, l1) * (1 - 4 * UNIT)
+        floor = max(floor, theta * ((1 - theta) * bend - most) * (1 - share) - TINY)
     return dual, floor
 
 

@@ -28,6 +28,7 @@ from .certificate import (
     imbalance,
     rough_bounds,
     sharp_bounds,
+    w_bar_error,
 )
 from .duals import balanced
 from .dyadic import Dyadic, exact_w_bar
@@ -164,8 +165,21 @@ class Problem:
             return self.rough(w, alpha, exact_w_bar(statement, alpha))
         sums = SharpSums.of(statement, coefficients, intercept, alpha)
         if not self.penalty.is_plain:
-            return ZERO if sums.prove_zero(statement, w) else self.rough(w, alpha, sums.w_bar)
+            return ZERO if sums.prove_zero(statement, w) else self._roomy(w, alpha, sums.w_bar)
         return sharp_bounds(statement, self._sizes, sums, w, rough, eta=imbalance(statement, alpha))
+
+    @np.errstate(all="ignore")
+    def _roomy(self, w: Vector, alpha: Vector, exact: Dyadic) -> Bounds:
+        """It may cost less to scale α until l1 holds its pull with room for w̄'s error."""
+        statement, plain = self.statement, self.rough(w, alpha, exact)
+        (sums,) = Sums.each(self.loss, [self.X @ w], alpha, self.b, self.C)
+        room = 2 * w_bar_error(self._sizes._replace(terms=0), sums, imbalance(statement, alpha))
+        reach = self.penalty.pull(exact.rounded()).max(initial=0.0) + room
+        if not 0 < self.penalty.l1 < reach < np.inf:
+            return plain
+        scaled = self.penalty.l1 / reach * alpha
+        roomy = self.rough(w, scaled, exact_w_bar(statement, scaled))
+        return roomy if roomy.gap < plain.gap else plain
 
     @cached_property
     def _sizes(self) -> Sizes:

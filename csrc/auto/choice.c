@@ -113,19 +113,26 @@ static void try_interior_point(Auto *a) {
     if (!finished(a->solve)) start_over(a, NAN);
 }
 
-/* Conjugate gradients start anew whenever the curved rows change, and momentum does not. So unless
- * those rows are steady, descent has the first turn, and at a corner of the loss the only one. But
- * raw columns hold its gap open. */
+/* Whether the loss's curvature at the rows stays much the same from step to step. */
+static bool is_steady(const Problem *p, const ChoiceTuning *tuning) {
+    const Loss loss = p->loss;
+    if (!loss.smooth) return false;
+    if (loss.multiclass) return p->is_tall;
+    if (loss.epsilon > 0 || loss_slack(loss, 0, 2, 1, 1) > 0) /* rows can rest */
+        return p->n_movable > tuning->steady_ratio * (double)p->n_weights;
+    return p->is_tall || !loss.classifies;
+}
+
+/* Conjugate gradients start anew whenever the curvature changes, and momentum does not. So descent
+ * often has the first turn, and at a corner of the loss the only one. But raw columns hold its gap
+ * open. */
 static bool is_newtons_turn(const Auto *a) {
     const Solve *s = a->solve;
     const Problem *p = s->problem;
     const ChoiceTuning *tuning = &a->tuning->choice;
     if (is_narrow(s, &a->tuning->primal)) return true;
-    bool can_rest =
-        !p->loss.multiclass && (p->loss.epsilon > 0 || loss_slack(p->loss, 0, 2, 1, 1) > 0);
-    bool is_steady =
-        can_rest ? p->n_movable > tuning->steady_ratio * (double)p->n_weights : p->is_tall;
-    if (p->loss.smooth && (is_steady || epochs_spent(s) >= tuning->cg_grace_epochs)) return true;
+    if (is_steady(p, tuning) || (p->loss.smooth && epochs_spent(s) >= tuning->cg_grace_epochs))
+        return true;
     double ratio = p->loss.multiclass ? tuning->class_raw_ratio : tuning->raw_ratio;
     return light_share(s, &a->tuning->dual) * ratio < 1;
 }
@@ -162,11 +169,13 @@ static void review(Auto *a, passcode_progress before) {
     double needed = epochs_to_go(s, before, s->monitor->last.gap);
     double left = a->settings->max_epochs - epochs_spent(s);
     /* On wide data descent often speeds up, once the rows that matter have been found. */
-    bool slow = s->problem->is_tall ? a->newton_cost < epoch_cost(s->problem, tuning) * needed /
-                                                           tuning->newton_margin
-                                    : epochs_spent(s) >= tuning->wide_grace_epochs &&
-                                          needed > at_most(tuning->wide_budget_share * left,
-                                                           tuning->wide_margin * a->newton_cost);
+    bool had_grace = epochs_spent(s) >= tuning->wide_grace_epochs ||
+                     (is_steady(s->problem, tuning) && !is_noise(s->monitor->proof));
+    bool slow =
+        s->problem->is_tall
+            ? a->newton_cost < epoch_cost(s->problem, tuning) * needed / tuning->newton_margin
+            : had_grace && needed > at_most(tuning->wide_budget_share * left,
+                                            tuning->wide_margin * a->newton_cost);
     double rescue = rescue_cost(a) / epoch_cost(s->problem, tuning);
     bool can_rescue = left >= a->tuning->primal.interior.usual_steps;
     if (can_rescue && epochs_spent(s) >= patience(a, 0) && needed > at_most(rescue, left))

@@ -49,6 +49,10 @@ static double imbalance_of(const Problem *p, Depths depths) {
     return p->has_free_intercept ? UNIT * (2 * depths.balance + 4) : 0;
 }
 
+double w_bar_error(const Problem *p, double mass, Depths depths) {
+    return (UNIT * (depths.w_bar + 1) + imbalance_of(p, depths)) * mass;
+}
+
 /* A part of the penalty that is absent counts for nothing, even if its norm has overflowed. */
 static double penalty_at(Penalty penalty, Norms norms) {
     bool is_barred = penalty.positive && !(norms.absolute < INFINITY);
@@ -57,16 +61,17 @@ static double penalty_at(Penalty penalty, Norms norms) {
 }
 
 /* The conjugates are at most `most`, and w-bar is within delta. With an L1 term alpha may be scaled
- * until l1 holds its pull, since g(theta alpha) <= theta g(alpha). */
-static double dual_floor(Penalty penalty, Norms norms, double most, double delta, double share) {
+ * until l1 holds its pull, since g(theta alpha) <= theta (g(alpha) - (1 - theta) bend). */
+static double dual_floor(Penalty penalty, Norms norms, double most, double bend, double delta,
+                         double share) {
     double floor = -INFINITY; /* fmax passes over NaN */
     if (penalty.l2 > 0)
         floor =
             fmax(floor, -most - half_square(root(norms.w_bar) + delta) * (1 + share) / penalty.l2);
-    if (penalty.l1 > 0 && most < 0 && !isnan(norms.w_bar + delta))
-        floor =
-            fmax(floor,
-                 -most * (penalty.l1 / fmax(norms.pull + delta, penalty.l1)) * (1 - share) - TINY);
+    if (penalty.l1 > 0 && most < 0 && !isnan(norms.w_bar + delta)) {
+        double theta = penalty.l1 / fmax(norms.pull + delta, penalty.l1) * (1 - 4 * UNIT);
+        floor = fmax(floor, theta * ((1 - theta) * bend - most) * (1 - share) - TINY);
+    }
     return floor;
 }
 
@@ -100,7 +105,7 @@ Certificate rough_bounds(const Problem *p, RowSums sums, Norms norms, Intercepts
     double length = root(norms.w + free.squares), alphas = root(sums.squares),
            spread = spread_at(p, length);
     double mass = alphas * root(p->sizes.norms);
-    double delta = (UNIT * (depths.w_bar + 1) + eta) * mass; /* at least the error in w-bar */
+    double delta = w_bar_error(p, mass, depths);
     double miss = 0; /* at least how far the sum of alpha is from what K intercepts ask */
     if (p->loss.multiclass && p->has_free_intercept)
         miss =
@@ -127,7 +132,11 @@ Certificate rough_bounds(const Problem *p, RowSums sums, Norms norms, Intercepts
 
     double magnitude = fabs(sums.conjugates) + 2 * alphas * root(p->sizes.targets);
     double conjugates = sums.conjugates + (share + eta) * magnitude + underflow_in(p);
-    c.floor = dual_floor(penalty, norms, conjugates, delta, share);
+    double bend = p->loss.multiclass || !isfinite(sums.squares)
+                      ? 0
+                      : loss_convexity(p->loss, 1) / 2 * sums.squares * (1 - share - 2 * eta);
+    c.floor =
+        dual_floor(penalty, norms, conjugates, at_least(bend - underflow_in(p), 0), delta, share);
     if (is_plain(penalty) && !p->loss.one_class) {
         double product = sums.product + (share + eta) * (length * mass) + alphas * spread;
         if (miss > 0) product += miss * root(free.squares) * p->X.bias;

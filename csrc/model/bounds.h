@@ -32,7 +32,11 @@ typedef struct {
  * which alpha was balanced. */
 typedef struct {
     double sums, w_bar, balance;
+    bool is_sharp; /* no closer look will follow */
 } Depths;
+
+/* At least the error in a w-bar of this mass. */
+double w_bar_error(const Problem *p, double mass, Depths depths);
 
 typedef struct {
     /* As evaluated, for steering a solve. */

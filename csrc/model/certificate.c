@@ -157,7 +157,7 @@ Depths depths_of(const Solve *s) {
         of_rows += (double)(p->n_outputs + PANEL_BLOCK + p->n_rows / PANEL_BLOCK);
     double workers = count_workers(s->workers);
     double sums = at_least(of_rows, depth_of(p->n_weights, RUN)) + workers;
-    return (Depths){sums, (double)(p->n_rows + p->X.n_repeats) + workers, sums};
+    return (Depths){sums, (double)(p->n_rows + p->X.n_repeats) + workers, sums, false};
 }
 
 Certificate certificate_of(const Solve *s, RowSums rows, const double *w, const double *w_bar) {
@@ -168,22 +168,24 @@ Certificate certificate_of(const Solve *s, RowSums rows, const double *w, const 
     return c;
 }
 
-/* Of alpha scaled until l1 holds its pull. w-bar scales with it, but for a few more roundings. */
-static Certificate scaled_bounds(Job job, RowSums rows, Norms norms, Intercepts free,
-                                 Depths depths) {
+/* Of alpha scaled until l1 holds its pull. w-bar scales with it, but for a few more roundings. The
+ * last stage leaves room for those too, which costs far less than the floor's charge for them. */
+static Certificate scaled_bounds(Job job, RowSums rows, Norms norms, Intercepts free, Depths depths,
+                                 double mass) {
     const Solve *s = job.solve;
     const Problem *p = s->problem;
+    double more = p->loss.multiclass ? 4 * (double)p->n_outputs + 12 : 4;
+    depths.sums += more, depths.w_bar += more, depths.balance += more;
+    double room = depths.is_sharp ? 1.01 * w_bar_error(p, mass, depths) : 0;
     RowSums scaled;
-    job.theta = p->penalty.l1 / norms.pull;
+    job.theta = at_most(p->penalty.l1 / (norms.pull + room), 1);
     over_rows(s->workers, scaled_task, &job);
     take_sums(s->workers, &scaled);
     rows.conjugates = scaled.conjugates, rows.squares = scaled.squares;
-    norms.pull = p->penalty.l1, norms.w_bar = isnan(norms.w_bar) ? NAN : 0;
+    norms.pull = at_most(job.theta * norms.pull, p->penalty.l1);
+    norms.w_bar = isnan(norms.w_bar) ? NAN : 0;
     free.miss *= job.theta;
-    double more = p->loss.multiclass ? 4 * (double)p->n_outputs + 12 : 4;
-    Certificate c =
-        rough_bounds(p, rows, norms, free,
-                     (Depths){depths.sums + more, depths.w_bar + more, depths.balance + more});
+    Certificate c = rough_bounds(p, rows, norms, free, depths);
     c.theta *= job.theta;
     return c;
 }
@@ -194,9 +196,10 @@ static Certificate best_bounds(Job job, RowSums rows, double miss, Depths depths
     Norms norms = norms_of(s, job.w, job.w_bar);
     Intercepts free = intercepts_of(p, job.w, miss);
     Certificate c = rough_bounds(p, rows, norms, free, depths);
-    if (p->penalty.l1 > 0 && norms.pull > p->penalty.l1) {
-        Certificate scaled = scaled_bounds(job, rows, norms, free, depths);
-        if (p->penalty.l2 == 0 || scaled.floor >= c.floor) c = scaled;
+    bool overshoots = norms.pull > p->penalty.l1;
+    if (p->penalty.l1 > 0 && (overshoots || depths.is_sharp)) {
+        Certificate scaled = scaled_bounds(job, rows, norms, free, depths, c.mass);
+        if ((overshoots && p->penalty.l2 == 0) || scaled.floor >= c.floor) c = scaled;
     }
     c.w = job.w, c.w_bar = job.w_bar;
     return c;

@@ -204,6 +204,7 @@ static Certificate with_sharp_w_bar(const Solve *s, Certificate rough, Arena *ar
     if (!wide) return rough;
     for (int64_t j = 0; j < n_penalised(p); j++) w_bar[j] = narrow(wide[j]);
     Depths depths = depths_of(s);
+    depths.is_sharp = true;
     depths.w_bar = fmin(depths.w_bar, 1 + 4 * UNIT * terms * terms);
     if (p->has_free_intercept && !p->loss.multiclass && !p->loss.one_class)
         depths.balance = fmin(depths.balance, sharp_imbalance(s) / UNIT / 2);

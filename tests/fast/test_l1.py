@@ -212,3 +212,15 @@ def test_it_keeps_to_its_budget(max_epochs):
     result = solve(X, y, keywords, max_epochs=max_epochs)
     assert result.status == passcode.Status.max_epochs and result.epochs <= max_epochs
     assert_certified(result, X, y, keywords)
+
+
+@pytest.mark.parametrize(("loss", "C"), [("squared_error", 1 / 40_000), ("logistic", 10)])
+def test_a_faint_l1_term_on_a_raw_table_is_proved_to_six_digits(loss, C):
+    random = np.random.default_rng(0)
+    X = random.lognormal([11, 7, 3, 1], 0.5, (20_000, 4)).round()
+    prices = np.exp(12.5 + 0.2 * ((X / X.std(0)).sum(1) - 8 + random.normal(size=len(X))))
+    y = np.sign(prices - 270_000) if loss == "logistic" else prices
+    keywords = {"loss": loss, "C": C, "l1_ratio": 1, "fit_intercept": True}
+    result = passcode.solve(X, y, tol=1e-6, **keywords)
+    checked = passcode.certify(X, y, result.w, result.alpha, intercept=result.intercept, **keywords)
+    assert result.converged and checked.gap <= 1e-6

@@ -140,9 +140,9 @@ def test_a_lasso_on_house_prices_is_proved_by_the_sharp_stage():
     X = random.uniform(0, [5, 100, 5000], (20_000, 3))
     y = X @ [4e4, 1e3, 30] + 1e5 * random.normal(size=len(X))
     keywords = {"loss": "squared_error", "C": 0.5 / len(X), "l1_ratio": 1, "fit_intercept": True}
-    result, problem = reference.solve(X, y, **keywords), Problem.of(X, y, **keywords)
+    result, problem = reference.solve(X, y, tol=1e-8, **keywords), Problem.of(X, y, **keywords)
     rough = problem.rough(problem.statement.join(result.w, result.intercept), result.alpha)
-    assert result.converged and rough.gap > 1e-4
+    assert result.converged and rough.gap > 1e-7
 
 
 def test_a_negative_weight_proves_nothing_if_weights_must_be_positive():

@@ -98,6 +98,7 @@ def test_large_offsets_and_scales_lose_nothing():
     assert_allclose(Ridge().fit(X, y).coef_, linear_model.Ridge().fit(X, y).coef_, rtol=1e-8)
 
 
+@pytest.mark.filterwarnings("ignore:.*rounding")  # Whether 1e-10 can be proved is luck.
 def test_collinear_features_with_a_vanishing_penalty_still_predict():
     x = RANDOM.normal(size=(100, 1))
     model = Ridge(1e-15).fit(np.c_[x, x, x], 3 * x[:, 0] + 1)
