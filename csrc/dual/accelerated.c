@@ -1,6 +1,6 @@
-/* Coordinate descent with every liberty that pays: a proximal term, quick steps, extra sweeps over
- * the rows that are far from settled, and a choice of how threads share w. No theorem covers it, so
- * it watches its certificates, and says when it has gone astray. */
+/* Coordinate descent with every liberty that pays: a proximal term, momentum, quick steps, extra
+ * sweeps over the rows that are far from settled, and a choice of how threads share w. No theorem
+ * covers it, so it watches its certificates, and says when it has gone astray. */
 #include "estimate.h"
 #include "linalg/algebra.h"
 #include "momentum.h"
@@ -63,8 +63,8 @@ static bool is_worth_a_deal(const Accelerated *a) {
 }
 
 /* At a corner of the loss or a large C, a few rows settle far more slowly than the rest, so they
- * get extra turns. With a corner and a proximal term on all weights, those turns would go on
- * pulling against an old centre. */
+ * get extra turns. On tall data with a corner and a proximal term on all weights, those turns would
+ * go on pulling against an old centre. */
 static bool revisits(const Accelerated *a) {
     const Problem *p = a->descent.solve->problem;
     bool pays = p->loss.smooth
