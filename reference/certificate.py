@@ -95,6 +95,7 @@ class Balance(NamedTuple):
     eta: float = 0.0  # its `imbalance`
     miss: float = 0.0  # ‖Σα − `wanted`‖₁ as computed, for K classes and for one
     wanted: float = 0.0
+    leads: float = math.inf  # Λ for K classes, if known: ΣC·(the label's margin − the least)
 
     @classmethod
     def of(cls, statement: Statement, alpha: Vector) -> "Balance":
@@ -243,7 +244,7 @@ def rough_bounds(
     If w and its margins were interpolated between two others, `ends` is the sum of their lengths.
     """
     loss, penalty = objective.loss, objective.penalty
-    (eta, miss, wanted), classes = balance or Balance(), classes or Classes()
+    (eta, miss, wanted, leads), classes = balance or Balance(), classes or Classes()
     roundings = loss.roundings + loss.multiclass * classes.outputs
     share, underflow = UNIT * (depth + roundings + 8), TINY * (1 + sizes.cost)
     free = float(norms.free @ norms.free)
@@ -289,7 +290,8 @@ def rough_bounds(
         drift = _half_square(_root(norms.drift) + delta) * (1 + share)
         floor = max(floor, norms.w / 2 * (1 - share) - product - conjugates - drift)
     if loss.multiclass and miss and not penalty.is_absent:
-        floor = _balanced_floor(penalty, sizes, classes, floor, high, 1.01 * miss, _root(free))
+        near = leads + spread(length) * _root(sizes.cost) + underflow, 2 * _root(free)
+        floor = _balanced_floor(penalty, sizes, classes, floor, high, 1.01 * miss, *near)
     if not penalty.is_plain:  # α = 0 is feasible too.
         dual, floor = max(0.0, dual), max(0.0, floor)
     floor = max(-math.inf, floor)  # In this order, NaN is passed over.
@@ -331,17 +333,18 @@ def _balanced_floor(
     floor: float,
     high: float,
     miss: float,
+    leads: float,
     intercepts: float,
 ) -> float:
     """`floor` less ½B·miss, where B is the most by which two optimal free intercepts can differ.
 
-    B is found from zero weights, and then from the present ones, whose intercepts have this norm.
-    Each better floor proves that those are nearer to the optimum.
+    B is found from zero weights, and then from the present ones, whose intercepts differ by at most
+    `intercepts`. Each better floor proves that those are nearer to the optimum.
     """
 
-    def charged(losses: float, spread: float, radius: float) -> float:
+    def charged(total: float, spread: float, radius: float) -> float:
         reach = radius * _root(2 * sizes.norms / classes.rarest)
-        return floor - miss * (losses / classes.rarest + spread + reach) / 2
+        return floor - miss * (total / classes.rarest + spread + reach) / 2
 
     def distance(excess: float) -> float:
         return _root(2 * excess / penalty.l2) if penalty.l2 and excess >= 0 else math.inf
@@ -350,7 +353,7 @@ def _balanced_floor(
     radius = min(distance(optimum), optimum / penalty.l1 if penalty.l1 else math.inf)
     best = charged(optimum, 0, radius)
     for _ in range(3):
-        best = max(best, charged(2 * high, 2 * intercepts, distance(high - best)))
+        best = max(best, charged(optimum + leads, intercepts, distance(high - best)))
     return best
 
 

@@ -151,8 +151,12 @@ class Problem:
         """If the `exact` w̄ is given, its error is one rounding, however many rows there are."""
         w_bar = self.w_bar(alpha) if exact is None else exact.rounded()
         sizes = self._sizes if exact is None else self._sizes._replace(terms=0)
-        (sums,) = Sums.each(self.loss, [self.X @ w], alpha, self.b, self.C)
+        z = self.X @ w
+        (sums,) = Sums.each(self.loss, [z], alpha, self.b, self.C)
         norms, balance = Norms.of(w, w_bar, self.penalty), Balance.of(self.statement, alpha)
+        if self.loss.multiclass:
+            of_labels = z[np.arange(len(z)), self.statement.y.astype(np.intp)]
+            balance = balance._replace(leads=float(self.C @ (of_labels - z.min(axis=1))))
         return rough_bounds(
             self.statement, sizes, sums, norms, balance=balance, classes=self._classes
         )

@@ -124,15 +124,16 @@ static bool is_steady(const Problem *p, const ChoiceTuning *tuning) {
 }
 
 /* Conjugate gradients start anew whenever the curvature changes, and momentum does not. So descent
- * often has the first turn, and at a corner of the loss the only one. But raw columns hold its gap
+ * often has the first turn, and at a corner of the loss a long one. But raw columns hold its gap
  * open. */
 static bool is_newtons_turn(const Auto *a) {
     const Solve *s = a->solve;
     const Problem *p = s->problem;
     const ChoiceTuning *tuning = &a->tuning->choice;
     if (is_narrow(s, &a->tuning->primal)) return true;
-    if (is_steady(p, tuning) || (p->loss.smooth && epochs_spent(s) >= tuning->cg_grace_epochs))
-        return true;
+    double grace =
+        p->loss.smooth ? tuning->cg_grace_epochs : tuning->rescue_share * a->settings->max_epochs;
+    if (is_steady(p, tuning) || epochs_spent(s) >= grace) return true;
     double ratio = p->loss.multiclass ? tuning->class_raw_ratio : tuning->raw_ratio;
     return light_share(s, &a->tuning->dual) * ratio < 1;
 }

@@ -138,10 +138,11 @@ static void certify_by(Group *g, Pass pass) {
         for (int t = 0; t < workers; t++) {
             RowSums part = g->row_sums[t * g->room + k];
             all = (RowSums){all.losses + part.losses, all.conjugates + part.conjugates,
-                            all.product + part.product, all.squares + part.squares};
+                            all.product + part.product, all.squares + part.squares, 0};
         }
         Column *column = g->columns + k;
-        column->certificate = certificate_of(column->solve, all, column->solve->iterate.w, column->w_bar);
+        column->certificate =
+            certificate_of(column->solve, all, column->solve->iterate.w, column->w_bar);
     }
 }
 

@@ -16,16 +16,29 @@ Profile sample_profile(const Solve *s, Arena *arena, const ProfileTuning *tuning
     return profile;
 }
 
-Levelling level_columns(Profile profile, const ProfileTuning *tuning) {
+/* Until no column has more than this part of the total. */
+static Levelling level_to(Profile profile, double part, double settled) {
     Levelling levelling = {INFINITY, 1};
-    if ((double)profile.count * tuning->heavy_part <= 2) return levelling; /* all may be heavy */
-    for (double last = INFINITY; levelling.share < tuning->settled * last;) {
-        double level = tuning->heavy_part * levelling.share * profile.total, left = 0;
+    for (double last = INFINITY; levelling.share < settled * last;) {
+        double level = part * levelling.share * profile.total, left = 0;
         for (int64_t k = 0; k < profile.count; k++) left += at_most(profile.seen[k], level);
         last = levelling.share;
         levelling = (Levelling){level, left / profile.total};
     }
     return levelling;
+}
+
+/* Many raw columns have a small part each. A finer levelling then leaves far less, whereas words
+ * fall off gently. It has to leave most of the columns alone. */
+Levelling level_columns(Profile profile, const ProfileTuning *tuning) {
+    Levelling best = {INFINITY, 1};
+    double coarser = INFINITY, part = tuning->heavy_part;
+    for (; part >= tuning->least_part && (double)profile.count * part > 2; part /= 4) {
+        Levelling finer = level_to(profile, part, tuning->settled);
+        if (finer.share < tuning->cliff * coarser) best = finer;
+        coarser = finer.share;
+    }
+    return best;
 }
 
 double light_share(const Solve *s, const DualTuning *tuning) {

@@ -27,7 +27,7 @@ typedef struct {
 } StripeTuning;
 
 typedef struct {
-    double sampled_rows, most_stride, heavy_part, settled;
+    double sampled_rows, most_stride, heavy_part, least_part, cliff, settled;
 } ProfileTuning;
 
 typedef struct {

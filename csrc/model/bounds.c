@@ -75,24 +75,25 @@ static double dual_floor(Penalty penalty, Norms norms, double most, double bend,
     return floor;
 }
 
-/* The most by which two of K optimal free intercepts can differ, given weights within `radius` of
- * the optimal ones, how far their own intercepts differ, and both losses together. */
-static double intercept_range(const Problem *p, double loss, double spread, double radius) {
-    return loss / p->classes.rarest + spread +
-           radius * root(2 * p->sizes.norms / p->classes.rarest);
+/* The most by which two of K optimal free intercepts can differ, from weights within `radius` of
+ * the optimal ones. `sum` is at least the optimum and their `leads`, and `spread` their
+ * intercepts'. */
+static double intercept_range(const Problem *p, double sum, double spread, double radius) {
+    return sum / p->classes.rarest + spread + radius * root(2 * p->sizes.norms / p->classes.rarest);
 }
 
 /* A floor less what it costs that alpha misses its balance. The optimum is bounded from the zero
  * weights, and then from the present ones, which each better floor proves to be nearer. */
-static double balanced_floor(const Problem *p, Certificate c, double miss, double intercepts) {
+static double balanced_floor(const Problem *p, Certificate c, double miss, double leads,
+                             double intercepts) {
     const Penalty penalty = p->penalty;
     double optimum = fmin((1 + log((double)p->n_outputs)) * (p->sizes.cost + TINY), c.high);
     double radius = fmin(root(2 * optimum / penalty.l2), optimum / penalty.l1);
     double floor = fmax(-INFINITY, c.floor - miss * intercept_range(p, optimum, 0, radius) / 2);
     for (int round = 0; round < 3; round++) {
         radius = root(2 * (c.high - floor) / penalty.l2);
-        floor = fmax(floor,
-                     c.floor - miss * intercept_range(p, 2 * c.high, 2 * intercepts, radius) / 2);
+        double range = intercept_range(p, optimum + leads, 2 * intercepts, radius);
+        floor = fmax(floor, c.floor - miss * range / 2);
     }
     return floor;
 }
@@ -143,7 +144,8 @@ Certificate rough_bounds(const Problem *p, RowSums sums, Norms norms, Intercepts
         c.floor = fmax(c.floor, norms.w / 2 * (1 - share) - product - conjugates -
                                     half_square(c.most_drift));
     }
-    if (miss != 0) c.floor = balanced_floor(p, c, miss, root(free.squares) * p->X.bias);
+    double leads = sums.leads + spread * root(p->sizes.cost) + underflow_in(p);
+    if (miss != 0) c.floor = balanced_floor(p, c, miss, leads, root(free.squares) * p->X.bias);
     if (!is_plain(penalty)) { /* alpha = 0 is feasible too */
         c.floor = fmax(c.floor, 0);
         if (is_absent(penalty) || (!(c.dual > 0) && c.floor == 0)) c.dual = c.theta = 0;

@@ -13,6 +13,7 @@ static const double TINY = 0x1p-960;
 /* Over the rows, at the computed margins: loss(z), g(alpha), alpha z and alpha^2 / C. */
 typedef struct {
     double losses, conjugates, product, squares;
+    double leads; /* with K free intercepts: C times the label's lead over the last class */
 } RowSums;
 
 /* Over the penalised weights, for the computed w-bar. */
@@ -32,7 +33,7 @@ typedef struct {
  * which alpha was balanced. */
 typedef struct {
     double sums, w_bar, balance;
-    bool is_sharp; /* no closer look will follow */
+    bool is_sharp; /* the sums are the sharp stage's, so no closer look will follow */
 } Depths;
 
 /* At least the error in a w-bar of this mass. */

@@ -59,6 +59,12 @@ double class_losses(const Problem *p, Range rows, const double *z, double *respo
     return total;
 }
 
+static double lead_of(const Problem *p, int64_t i, const double *z) {
+    double last = z[0];
+    for (int64_t k = 1; k < p->n_outputs; k++) last = at_most(last, z[k]);
+    return cost_of(p, i) * (z[label_of(p, i)] - last);
+}
+
 void add_class_sums(const Problem *p, Range rows, double *z, const double *alpha, double scale,
                     RowSums *sums) {
     const ClassCode *code = BEST_CODE;
@@ -68,13 +74,15 @@ void add_class_sums(const Problem *p, Range rows, double *z, const double *alpha
         double label = alpha[r * K + label_of(p, rows.begin + r)];
         own.product += code->dot(alpha + r * K, z + r * K, K);
         own.conjugates -= label;
+        if (p->has_free_intercept) own.leads += lead_of(p, rows.begin + r, z + r * K);
         /* It is the sum of the others, whose squares therefore add up to less than its own. */
         own.squares += 2 * label * per_cost(label, cost_of(p, rows.begin + r));
     }
     own.losses = class_losses(p, rows, z, z);
     if (p->loss.smooth) own.conjugates = code->softmax_conjugates(p, rows, alpha, z);
     *sums = (RowSums){sums->losses + scale * own.losses, sums->conjugates + scale * own.conjugates,
-                      sums->product + scale * own.product, sums->squares + scale * own.squares};
+                      sums->product + scale * own.product, sums->squares + scale * own.squares,
+                      sums->leads + scale * own.leads};
 }
 
 void tidy_duals(const Problem *p, int64_t i, const double *alpha, double factor, double *tidy) {

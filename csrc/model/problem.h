@@ -71,6 +71,7 @@ typedef struct {
 INLINE int64_t n_penalised(const Problem *p) {
     return p->n_weights - p->has_free_intercept * p->n_outputs;
 }
+INLINE bool is_softmax(const Problem *p) { return p->loss.multiclass && p->loss.smooth; }
 INLINE int64_t n_duals(const Problem *p) { return p->n_rows * p->n_outputs; }
 INLINE double sign_of(const Problem *p, int64_t i) { return p->loss.classifies ? p->y[i] : 1; }
 INLINE double target_of(const Problem *p, int64_t i) {

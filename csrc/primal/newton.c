@@ -98,8 +98,8 @@ static bool is_crawling(const Run *run) {
     const Solve *s = run->newton.solve;
     double gap = run->least_gap, grace = run->newton.tuning->grace_epochs;
     if (!run->quasi && epochs_spent(s) >= run->last_cg_epoch) return true;
-    bool is_softmax = s->problem->loss.multiclass && s->problem->loss.smooth;
-    if (run->quasi || is_softmax || epochs_spent(s) <= run->began.epochs + grace) return false;
+    if (run->quasi || is_softmax(s->problem) || epochs_spent(s) <= run->began.epochs + grace)
+        return false;
     return s->problem->is_tall ? gap > 1 : out_of_budget(s, epochs_to_go(s, run->began, gap));
 }
 
@@ -112,10 +112,10 @@ static bool is_at_rounding(const Run *run) {
            run->least_gap > at_most(hopeless, 1) && has_faint_penalty(s->problem, primal);
 }
 
-/* K classes have no sharp stage and no rescue, so once w stands still, no more can be proved. */
+/* Softmax has no rescue and no nudge, so once w stands still, no more can be proved. */
 static bool is_beyond_proof(const Run *run) {
     const Newton *newton = &run->newton;
-    return newton->solve->problem->loss.multiclass && run->idle_steps >= 5 &&
+    return is_softmax(newton->solve->problem) && run->idle_steps >= 5 &&
            newton->decrement <= UNIT * newton->certificate.primal;
 }
 

@@ -78,8 +78,7 @@ void evaluate(Newton *newton) {
     spend_epochs(s, 1 / stride);
     RowSums rows = totals.rows;
     newton->certificate = certificate_of(s, rows, s->iterate.w, w_bar);
-    bool is_softmax = p->loss.multiclass && p->loss.smooth;
-    newton->mismatch = is_softmax ? 0 : rows.losses + rows.conjugates + rows.product;
+    newton->mismatch = is_softmax(p) ? 0 : rows.losses + rows.conjugates + rows.product;
     newton->n_curved = totals.n_curved;
     combine(s->workers, newton->gradient, s->problem->penalty.l2, s->iterate.w, -stride, w_bar);
     for (int64_t j = n_penalised(p); j < p->n_weights; j++)

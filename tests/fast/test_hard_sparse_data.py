@@ -13,7 +13,7 @@ from support import assert_certified
 from support.paths import AT_REST
 
 DESCENT_ONLY = {"choice.rescue_ratio": 1e-9, "choice.newton_margin": 1e9}
-UNLEVELLED = {"dual.proximal.profile.heavy_part": 1}
+UNLEVELLED = {"dual.proximal.profile.least_part": 1}
 
 
 def noisy(X):
@@ -71,12 +71,13 @@ def test_momentum_with_no_row_to_push_ends():
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
 @pytest.mark.parametrize("shape", [(4000, 15_000, 50), (2000, 100_000, 300)], ids=["short", "long"])
-def test_a_raw_column_beside_text_is_levelled(loss, shape):
+@pytest.mark.parametrize("n_raw", [1, 25])
+def test_raw_columns_beside_text_are_levelled(loss, shape, n_raw):
     words, _ = text_like(*shape)
-    ages = np.random.default_rng(2).integers(18, 90, (shape[0], 1))
+    ages = np.random.default_rng(2).integers(18, 90, (shape[0], n_raw))
     X, y = sparse.hstack([ages, words], format="csr"), np.sign(noisy(words) + ages[:, 0] / 27 - 2)
     keywords = {"loss": loss, "C": 10, "bias": 1.0}
-    settings = {"n_threads": 2, "max_epochs": 100}
+    settings = {"n_threads": 2, "max_epochs": 150}
     assert_certified(solved(X, y, keywords, DESCENT_ONLY, **settings), X, y, keywords, tol=1e-4)
     assert not solved(X, y, keywords, DESCENT_ONLY | UNLEVELLED, **settings).converged
 

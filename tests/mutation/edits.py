@@ -19,10 +19,12 @@ EDITS = {
         ("walk->q[i] * by.sigma", "walk->q[i]"),
         ("sign * step * by.spread", "sign * step"),
         ("alpha + by.gamma * step", "alpha + step"),
+        (" * metric.bias_share", ""),
+        (" * metric.feature_share", ""),
     ],
-    "dual/local.c": [(" * metric.bias_share", ""), (" * metric.feature_share", "")],
+    "dual/momentum.c": [("sign_of(&p, *i) * m.pushes[*i]", "m.pushes[*i]")],
     "dual/proximal.c": [
-        ("t.w[k] += t.shares[k] * lag", "t.w[k] += lag"),
+        ("job.pace * t.shares[k] * lag", "job.pace * lag"),
         ("of_features + of_bias * metric.bias_share", "of_features + of_bias"),
         ("factor / (factor - 1 + 1 / t.shares[k])", "t.shares[k]"),
     ],
@@ -37,7 +39,7 @@ EDITS = {
     ],
     "primal/costs.c": [("if (p->loss.smooth) return cost->cg", "if (false) return cost->cg")],
     "primal/newton.c": [("|| is_crawling(run)", "|| (is_crawling(run), false)")],
-    "auto/choice.c": [("a->plan = safe_plan(a->plan)", "safe_plan(a->plan)")],
+    "auto/choice.c": [("a->plan = safer_plan(a->plan)", "safer_plan(a->plan)")],
     "dual/blocks.c": [("b->written.count = 0;", "")],
     "linalg/normal.c": [("root * (line[j] - normal->mean[j])", "root * line[j]")],
     "primal/working_batches.c": [

@@ -19,6 +19,7 @@ TESTS = [
     "tests/fast/test_proximal.py",
     "tests/fast/test_baselines.py",
     "tests/fast/test_auto.py",
+    "tests/fast/test_hard_sparse_data.py",
     "tests/fast/test_classes.py",
     "tests/fast/test_groups.py",
     "tests/fast/test_l1.py",

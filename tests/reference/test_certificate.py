@@ -4,9 +4,9 @@ from functools import cache, partial
 
 import numpy as np
 import pytest
-from scipy import sparse
+from scipy import linalg, sparse
 
-from passcode import ConvergenceWarning, reference
+from passcode import ConvergenceWarning, reference, solve
 from passcode.reference import certificate, direct, exact, newton
 from passcode.reference.losses import LOSSES
 from passcode.reference.problem import Problem
@@ -117,6 +117,21 @@ def test_no_floor_passes_the_optimum_for_sums_that_are_off(name, monkeypatch):
     assert problem.rough(w, alpha).floor <= optimum.primal
     monkeypatch.setattr(certificate.Balance, "of", lambda *_: certificate.Balance())
     assert problem.rough(0 * w, alpha).floor > optimum.primal
+
+
+def test_nor_if_the_labels_lead_by_far_and_the_optimal_intercepts_are_far_apart():
+    """Two groups of three classes, each in its own plane, and a light row with a raw column."""
+    angles = np.radians(np.add.outer([0, 120, 240], [-50, 50]).ravel())
+    plane = np.c_[np.cos(angles), np.sin(angles)]
+    X, y = linalg.block_diag(plane, plane, 100.0), np.r_[np.arange(12) // 2, 0]
+    keywords = {"loss": "crammer_singer", "sample_weight": np.r_[[1e4] * 12, 1]}
+    without, optimum = (
+        solve(X, y, tol=1e-8, max_epochs=20_000, fit_intercept=free, **keywords)
+        for free in (False, True)
+    )
+    problem = Problem.of(X, y, fit_intercept=True, **keywords)
+    w = problem.statement.join(without.w, np.zeros(6))
+    assert without.dual > optimum.primal >= problem.certificate(w, without.alpha).dual
 
 
 def test_no_floor_passes_the_optimum_for_an_alpha_that_pulls_harder_than_l1():
