@@ -93,6 +93,7 @@ def _in_a_child(work: Callable[..., T], *arguments: Any, seconds: float = math.i
     if not (child := os.fork()):
         try:
             os.setpgrp()
+            receiver.close()  # Or a child whose parent has died would wait for ever to send.
             sender.send(work(*arguments))
         except Exception as error:
             sender.send(error)
