@@ -65,7 +65,7 @@ static void push_task(const void *context, const Worker *worker, Range slice) {
 }
 
 /* The next sweep mends any sign that this spoils. */
-static void push_on(const Sweeper *sweeper, double momentum) {
+static void push_trails(const Sweeper *sweeper, double momentum) {
     const Trail trails[] = {sweeper->steps, sweeper->moves, sweeper->mean_moves};
     for (const Trail *trail = trails; trail < trails + sizeof trails / sizeof *trails; trail++)
         over_slices(sweeper->set->solve->workers, trail->length, push_task,
@@ -119,7 +119,7 @@ static bool run_rounds(const Sweeper *sweeper, double gain_share, double most_ep
     const Solve *s = sweeper->set->solve;
     double most_gain = 0, streak = 0, last_epoch = epochs_spent(s) + most_epochs;
     for (int count = 0; count < sweeper->set->tuning->sweep.most_rounds && !failed(s); count++) {
-        push_on(sweeper, streak / (streak + 3));
+        push_trails(sweeper, streak / (streak + 3));
         Round round = run_round(sweeper);
         streak = round.agreement < 0 ? 0 : streak + 1;
         most_gain = at_least(most_gain, round.gain);
