@@ -82,7 +82,7 @@ Example make_example(Shape shape, passcode_loss loss, int storage) {
             y[i] = y[i] > 0 ? 1 : -1;
         weights[i] = (double)(i % 5) / 2;
     }
-    bool has_bias = (storage + (int)loss) % 2 || shape.added.nu;
+    bool has_bias = ((storage + (int)loss) % 2 && !shape.unbiased) || shape.added.nu;
     bool frees_bias =
         has_bias && is_added(shape.added, shape.C) && (storage % 4 < 2 || shape.added.nu);
     return (Example){.problem = {.X = X,

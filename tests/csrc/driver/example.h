@@ -23,6 +23,7 @@ typedef struct {
     double C;
     bool untidy; /* rows are unsorted, and repeat columns */
     Addition added;
+    bool unbiased; /* whatever the loss and storage, since threads do not race on a bias */
 } Shape;
 
 typedef struct {

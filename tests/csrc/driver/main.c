@@ -39,21 +39,21 @@ static const Scenario NAMED[] = {
     {"small Newton", PASSCODE_AUTO, 1, {120, 20, 20, 1e4, .untidy = false}, "newton-cholesky"},
 };
 
-/* The least that get two threads from auto, and slices of the weights for each from the others. */
+/* The least that get their threads from auto, and a slice of the weights each from the others. */
 static const Scenario LARGE[] = {
     {"factored Newton",
      PASSCODE_AUTO,
      2,
      {11000, 40, 20, 1000, .untidy = false},
      "newton-cholesky"},
-    {"conjugate gradients", PASSCODE_AUTO, 2, {10100, 2000, 20, 600, .untidy = false}, "newton-cg"},
+    {"conjugate gradients", PASSCODE_AUTO, 2, {32000, 2000, 8, 600, .untidy = false}, "newton-cg"},
     {"replicas", PASSCODE_AUTO, 2, {8000, 1100, 40, 0.02, .untidy = false}, "replicas"},
     {"proximal term", PASSCODE_AUTO, 2, {10100, 2000, 20, 8, .untidy = false}, "proximal"},
     {"stripes", PASSCODE_AUTO, 2, {800, 100000, 260, 0.1, .untidy = false}, "stripes"},
     {"Wild with repair",
      PASSCODE_AUTO,
-     2,
-     {11000, 100000, 20, 0.1, .untidy = false},
+     4,
+     {21000, 100000, 20, 0.1, .unbiased = true},
      "descent-wild"},
     {"wide atomic", PASSCODE_ATOMIC, 3, {3500, 1100, 10, 0.1, .untidy = false}, "atomic"},
 };
