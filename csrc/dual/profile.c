@@ -34,7 +34,7 @@ Levelling level_columns(Profile profile, const ProfileTuning *tuning) {
     Levelling best = {INFINITY, 1};
     double coarser = INFINITY, part = tuning->heavy_part;
     for (; part >= tuning->least_part && (double)profile.count * part > 2; part /= 4) {
-        Levelling finer = level_to(profile, part, tuning->settled);
+        Levelling finer = level_to(profile, part, at_most(tuning->settled, 0.99));
         if (finer.share < tuning->cliff * coarser) best = finer;
         coarser = finer.share;
     }
