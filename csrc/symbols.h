@@ -46,7 +46,7 @@ OURS(restore_best_alpha) OURS(rough_bounds) OURS(scale_alpha) OURS(scale_interce
 OURS(settle_answer) OURS(sharp_bounds) OURS(small_decrement) OURS(spend_epochs) OURS(start_cold)
 OURS(start_from_alpha) OURS(start_warm) OURS(step_classes) OURS(take_census) OURS(tidy_duals)
 OURS(total_loss) OURS(try_without_penalty) OURS(w_bar_error) OURS(watch_workers)
-OURS(without_penalty)
+OURS(without_penalty) OURS(sum_implied_weights)
 /* dual */
 OURS(add_missing_part) OURS(advance) OURS(assign_rows) OURS(begin_sweep) OURS(can_sweep)
 OURS(centre_on) OURS(centred_norm) OURS(certificate_is_due) OURS(certify_descent)
@@ -78,7 +78,7 @@ OURS(select_mean_curvatures) OURS(settle_step) OURS(solve_by_interior_point) OUR
 OURS(solve_by_working_sets) OURS(solve_without_penalty) OURS(spread_diagonal) OURS(start_barrier)
 OURS(start_batches) OURS(start_quasi_newton) OURS(start_sweeper) OURS(start_truncated_newton)
 OURS(sweep_class) OURS(sweep_model) OURS(take_steps_of_set) OURS(truncated_newton_direction)
-OURS(try_whole_step)
+OURS(try_whole_step) OURS(certify_repaired) OURS(heaviest_columns) OURS(repaired_drift)
 /* columns */
 OURS(certify_group) OURS(certify_products) OURS(close_group) OURS(descend_together)
 OURS(find_products) OURS(judge_group) OURS(multiply_group) OURS(open_group) OURS(solve_by_factor)

@@ -20,10 +20,11 @@ static Kappa kappa_for(const Problem *p, double difficulty, const ProximalTuning
                    INFINITY};
 }
 
-/* The bias is in every row, so its writes add up to more noise than any feature's. */
+/* The bias is in every row, so its writes add up to more noise than any feature's. That of a
+ * free intercept is as large as the raw columns, and is levelled with them. */
 static Kappa kappa_of_bias(Kappa kappa, const ProximalTuning *tuning) {
     return (Kappa){kappa.slope, at_most(tuning->bias_ceiling * kappa.most, tuning->most_weight),
-                   INFINITY};
+                   tuning->bias_level * kappa.level};
 }
 
 /* `column` is the sum of a feature's squares, each times its row's cost. */

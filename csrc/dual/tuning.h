@@ -32,7 +32,7 @@ typedef struct {
 
 typedef struct {
     ProfileTuning profile;
-    double slope, ceiling, bias_ceiling, wide_difficulty, least_weight, most_weight;
+    double slope, ceiling, bias_ceiling, bias_level, wide_difficulty, least_weight, most_weight;
     double promising_weight, promising_values;
     double most_left, wide_most_left, least_variation, least_bias_part;
     double relaxation, lingering_share, lingering_ratio;

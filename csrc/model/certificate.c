@@ -24,8 +24,10 @@ static void w_bar_task(const void *solve, const Worker *worker, Range rows) {
         add_implied_weights(p, rows, alpha, worker->scratch);
 }
 
+double *sum_implied_weights(const Solve *s) { return sum_vectors(s->workers, 1, w_bar_task, s); }
+
 void imply_weights(const Solve *s) {
-    set_weights(s->workers, s->iterate.w, sum_vectors(s->workers, 1, w_bar_task, s));
+    set_weights(s->workers, s->iterate.w, sum_implied_weights(s));
 }
 
 static void rows_task(const void *context, const Worker *worker, Range rows) {

@@ -21,7 +21,10 @@ Certificate certify_balanced(const Solve *s, const double *w, const double *w_ba
                              const Visitor *visitor, double miss, Depths depths);
 Depths depths_of(const Solve *s);
 
-/* Sets the iterate's w to w-bar. */
+/* The iterate's w-bar, in the leader's scratch. */
+double *sum_implied_weights(const Solve *s);
+
+/* Sets the iterate's w to that. */
 void imply_weights(const Solve *s);
 
 /* Sets `scaled`, which may be alpha, to these rows' part of it times theta. */

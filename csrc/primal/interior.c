@@ -5,6 +5,7 @@
 #include "linalg/algebra.h"
 #include "linalg/normal.h"
 #include "model/start.h"
+#include "repair.h"
 #include "runtime/platform.h"
 
 typedef struct {
@@ -160,6 +161,15 @@ static void take_steps(const Interior *in) {
     }
 }
 
+/* Along raw columns, the factor's rounding can leave a drift that no step removes. */
+static void judge_repaired_alpha(const Solve *s, Arena *arena, const HeavyTuning *tuning) {
+    const Heavy *heavy = heaviest_columns(s, arena, tuning);
+    if (failed(s)) return;
+    Certificate c = certify_repaired(s, heavy, s->monitor->proof.size, tuning);
+    renew_patience(s);
+    if (is_finite(c)) judge(s, c, 1);
+}
+
 static bool has_fewer_rows(const Problem *p) { return p->n_rows < p->n_weights; }
 
 static double spare_bytes(const Problem *p, const InteriorTuning *tuning) {
@@ -193,6 +203,7 @@ void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
                    .roots = reserve(&arena, p->n_rows, sizeof(double)),
                    .intercept_pulls = reserve(&arena, p->n_rows, sizeof(double))};
     if (!failed(s)) take_steps(&in);
+    if (!finished(s)) judge_repaired_alpha(s, &arena, &tuning->heavy);
     end_stage(s, "interior-point");
     release(arena);
 }

@@ -2,6 +2,7 @@
 #include "linalg/algebra.h"
 #include "model/stationary.h"
 #include "quasi.h"
+#include "repair.h"
 #include "search.h"
 #include "truncated.h"
 
@@ -119,17 +120,25 @@ static bool is_beyond_proof(const Run *run) {
            newton->decrement <= UNIT * newton->certificate.primal;
 }
 
-/* Balancing or tidying alpha takes another pass, so that waits until it may pass, is overdue, or is
- * the last.
- */
-static void have_judged(const Newton *newton, double gap, bool gives_up) {
+static double gap_at(const Newton *newton, double drift) {
+    return (newton->mismatch + drift * drift / 2) / objective_size(newton);
+}
+
+/* Balancing, tidying or repairing alpha takes more passes, so that waits until it may pass or is
+ * the last. The first two are also done when they are overdue. */
+static void have_judged(const Run *run, double gap, bool is_last) {
     const double next_epochs = 2 + STEP_EPOCHS; /* a direction takes two passes at least */
+    const Newton *newton = &run->newton;
     const Solve *s = newton->solve;
     bool overdue = epochs_spent(s) >= s->monitor->last.epochs + newton->tuning->uncertified_epochs;
+    bool matters = gap <= tolerance(s) || is_last || out_of_budget(s, next_epochs);
     renew_patience(s);
-    if (!s->problem->has_free_intercept && !s->problem->loss.multiclass)
+    if (matters && gap_at(newton, newton->certificate.drift) > at_least(gap, tolerance(s)))
+        judge(s, certify_repaired(s, run->cg.heavy, objective_size(newton), &newton->tuning->heavy),
+              next_epochs);
+    else if (!s->problem->has_free_intercept && !s->problem->loss.multiclass)
         judge(s, newton->certificate, next_epochs);
-    else if (gap <= tolerance(s) || overdue || gives_up || out_of_budget(s, next_epochs))
+    else if (matters || overdue)
         judge(s, certify(s, s->iterate.w, NULL, NULL), next_epochs);
 }
 
@@ -140,13 +149,13 @@ static bool goes_on(Run *run) {
     Certificate c = newton->certificate;
     if (failed(s) || !is_finite(c)) return false;
     if (newton->stride > 1) return !out_of_budget(s, 2 * STEP_EPOCHS);
-    double gap = (newton->mismatch + c.drift * c.drift / 2) / objective_size(newton);
+    double gap = gap_at(newton, fmin(c.drift, repaired_drift(newton, &run->cg)));
     run->idle_steps = gap < run->least_gap ? 0 : run->idle_steps + 1;
     run->least_gap = at_most(run->least_gap, gap);
     bool gives_up = run->idle_steps >= newton->tuning->most_idle_steps || is_crawling(run) ||
                     is_at_rounding(run);
     bool is_blurred = is_beyond_proof(run);
-    have_judged(newton, gap, gives_up || is_blurred);
+    have_judged(run, gap, gives_up || is_blurred);
     if (is_blurred && is_noise(s->monitor->proof) && !gives_up) end_as(s, PASSCODE_ROUNDING);
     return !finished(s) && !gives_up;
 }

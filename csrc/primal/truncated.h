@@ -8,6 +8,10 @@
 /* The unknown of `cg` is the method's direction. */
 void truncated_newton_direction(const Newton *newton, Cg *cg, double last_epoch);
 
+/* About what a repair of alpha would leave of the drift, by the last direction's factor; or
+ * infinity if there is none that would do. It overwrites the leader's scratch. */
+double repaired_drift(const Newton *newton, const Cg *cg);
+
 /* It may fail the solve. */
 Cg start_truncated_newton(const Newton *newton, Arena *arena);
 

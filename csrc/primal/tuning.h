@@ -36,8 +36,12 @@ typedef struct {
 } FactorTuning;
 
 typedef struct {
-    double gain_share, residual_share, gap_share, heavy_passes, heavy_solve_share;
+    double gain_share, residual_share, gap_share;
 } CgTuning;
+
+typedef struct {
+    double passes, solve_share, most_repairs, gap_share;
+} HeavyTuning;
 
 typedef struct {
     double longest_margin, rare_damping, exact_share, coarsest, finest;
@@ -51,6 +55,7 @@ typedef struct {
     SearchTuning search;
     FactorTuning factor;
     CgTuning cg;
+    HeavyTuning heavy;
     UnpenalisedTuning unpenalised;
     double most_idle_steps, grace_epochs, intercept_ridge, uncertified_epochs;
 } PrimalTuning;

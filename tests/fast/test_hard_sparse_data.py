@@ -1,4 +1,4 @@
-"""Momentum and the levelling of heavy columns, on data too large for a cheap factor."""
+"""Momentum, and the remedies for raw columns, on data too large for a cheap factor."""
 
 import numpy as np
 import pytest
@@ -14,6 +14,7 @@ from support.paths import AT_REST
 
 DESCENT_ONLY = {"choice.rescue_ratio": 1e-9, "choice.newton_margin": 1e9}
 UNLEVELLED = {"dual.proximal.profile.least_part": 1}
+UNREPAIRED = {"primal.heavy.most_repairs": 1e-9}
 
 
 def noisy(X):
@@ -72,14 +73,46 @@ def test_momentum_with_no_row_to_push_ends():
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
 @pytest.mark.parametrize("shape", [(4000, 15_000, 50), (2000, 100_000, 300)], ids=["short", "long"])
 @pytest.mark.parametrize("n_raw", [1, 25])
-def test_raw_columns_beside_text_are_levelled(loss, shape, n_raw):
+@pytest.mark.parametrize(
+    "intercept", [{"bias": 1.0}, {"fit_intercept": True}], ids=["bias", "free"]
+)
+def test_raw_columns_beside_text_are_levelled(loss, shape, n_raw, intercept):
     words, _ = text_like(*shape)
     ages = np.random.default_rng(2).integers(18, 90, (shape[0], n_raw))
     X, y = sparse.hstack([ages, words], format="csr"), np.sign(noisy(words) + ages[:, 0] / 27 - 2)
-    keywords = {"loss": loss, "C": 10, "bias": 1.0}
-    settings = {"n_threads": 2, "max_epochs": 150}
+    keywords = {"loss": loss, "C": 10, **intercept}
+    settings = {"n_threads": 2, "max_epochs": 150 if "bias" in intercept else 300}
     assert_certified(solved(X, y, keywords, DESCENT_ONLY, **settings), X, y, keywords, tol=1e-4)
     assert not solved(X, y, keywords, DESCENT_ONLY | UNLEVELLED, **settings).converged
+
+
+def dated_categories(loss, n=8000, levels=(2, 5, 30, 100, 300, 1000)):
+    categories = one_hot(n, levels)
+    seconds = np.random.default_rng(3).integers(1.7e9, 1.73e9, (n, 1))
+    score = noisy(categories) + (seconds[:, 0] - 1.715e9) / 1e7
+    X = sparse.hstack([seconds, categories], format="csr")
+    return X, score if loss == "epsilon_insensitive" else np.sign(score)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "epsilon_insensitive"])
+@pytest.mark.parametrize(
+    "intercept", [{"bias": 1.0}, {"fit_intercept": True}], ids=["bias", "free"]
+)
+def test_alpha_is_repaired_along_a_column_of_timestamps(loss, intercept):
+    (X, y), keywords = dated_categories(loss), {"loss": loss, **intercept}
+    tuning = {"primal.interior.memory_share": 1e-9}
+    result = solved(X, y, keywords, tuning, max_epochs=400)
+    assert result.trace[-1].method == "newton-cg"
+    assert_certified(result, X, y, keywords, tol=1e-4)
+    assert not solved(X, y, keywords, tuning | UNREPAIRED, max_epochs=400).converged
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "epsilon_insensitive"])
+def test_a_solve_that_is_cut_short_has_a_repaired_gap(loss):
+    (X, y), keywords = dated_categories(loss), {"loss": loss, "bias": 1.0}
+    result = solved(X, y, keywords, {}, max_epochs=300, tol=0)
+    assert_certified(result, X, y, keywords)
+    assert result.gap < 1e-3
 
 
 def classes_of(X, count):
