@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 2
     command = None
     try:
-        with _exiting_at_ctrl_c(name) if argv is None else nullcontext():
+        with _starting_up(name) if argv is None else nullcontext():
             command = import_module(f"passcode.cli.{name}")
         with warnings.catch_warnings():
             warnings.showwarning = lambda warning, *where, **more: print(
@@ -62,14 +62,17 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 @contextmanager
-def _exiting_at_ctrl_c(name: str) -> Iterator[None]:
-    """For imports: they have nothing to clean up, and may drop or disguise a KeyboardInterrupt."""
+def _starting_up(name: str) -> Iterator[None]:
+    """Imports leave nothing to collect or clean up, and may hide a KeyboardInterrupt."""
     previous = signal.getsignal(signal.SIGINT)
     if previous is signal.default_int_handler:  # A background job ignores Ctrl-C, and still must.
         signal.signal(signal.SIGINT, lambda *_: os._exit(_interrupted(name)))
+    gc.disable()
     try:
         yield
     finally:
+        gc.freeze()
+        gc.enable()
         signal.signal(signal.SIGINT, previous)
 
 

@@ -7,6 +7,8 @@ from functools import partial
 from itertools import chain, islice
 from typing import TypeVar
 
+import numpy as np
+
 from passcode.fast.threads import default_threads
 
 Block = TypeVar("Block")
@@ -14,6 +16,7 @@ Outcome = TypeVar("Outcome")
 
 # The one thread that reads and collects cannot feed more.
 _MOST_THREADS = 16
+_WARM_BYTES = 24 * 2**20
 
 
 def map_in_order(
@@ -26,6 +29,8 @@ def map_in_order(
     if n_threads == 1 or len(first) < 2:
         yield from map(work, chain(first, rest))
         return
+    # Once glibc has freed this much at a time, it reuses the blocks' pages and does not return them.
+    np.empty(_WARM_BYTES, np.uint8)
     waiting: deque[Callable[[], Outcome]] = deque()
     with ThreadPoolExecutor(n_threads) as pool:
         for block in chain(first, rest):

@@ -27,22 +27,39 @@ static inline const char *read_digits(const char *at, uint64_t *number) {
     return at;
 }
 
-/* The same, eight at a time, for runs whose length a processor cannot foresee. */
-INLINE const char *read_run(const char *at, const char *end, uint64_t *number) {
-    static const uint32_t tens[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+typedef struct {
+    int count;
+    uint64_t number;
+} Digits;
+
+INLINE bool has_words(const char *at, const char *end, int count) {
+    return __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8 * count;
+}
+
+/* Those that a word of eight bytes starts with, which must be at least one. It has no branches, for
+ * a processor cannot foresee their count. */
+INLINE Digits leading_digits(const char *at) {
     const uint64_t ones = UINT64_C(0x0101010101010101);
-    while (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__ && end - at >= 8 && is_digit(*at)) {
-        uint64_t bytes;
-        memcpy(&bytes, at, 8);
-        bytes ^= '0' * ones;
-        uint64_t others = (bytes | (bytes + (128 - 10) * ones)) & 128 * ones;
-        int count = others ? __builtin_ctzll(others) / 8 : 8;
-        bytes <<= 64 - 8 * count; /* which leaves zeros before the digits */
-        bytes = (bytes * 10 + (bytes >> 8)) & UINT64_C(0x00ff00ff00ff00ff);
-        bytes = (bytes * 100 + (bytes >> 16)) & UINT64_C(0x0000ffff0000ffff);
-        *number = *number * tens[count] + (uint32_t)(bytes * 10000 + (bytes >> 32));
-        at += count;
-        if (count < 8) return at;
+    uint64_t bytes;
+    memcpy(&bytes, at, 8);
+    bytes ^= '0' * ones;
+    uint64_t others = (bytes | (bytes + (128 - 10) * ones)) & 128 * ones;
+    int count = others ? __builtin_ctzll(others) / 8 : 8;
+    bytes <<= 64 - 8 * count; /* which leaves zeros before the digits */
+    bytes = (bytes * (10 << 8 | 1)) >> 8 & UINT64_C(0x00ff00ff00ff00ff);
+    bytes = (bytes * (100 << 16 | 1)) >> 16 & UINT64_C(0x0000ffff0000ffff);
+    return (Digits){count, (bytes * (UINT64_C(10000) << 32 | 1)) >> 32};
+}
+
+static const uint32_t TENS[] = {1, 10, 100, 1000, 10000, 100000, 1000000, 10000000, 100000000};
+
+/* As read_digits, for a run of any length. */
+INLINE const char *read_run(const char *at, const char *end, uint64_t *number) {
+    while (has_words(at, end, 1) && is_digit(*at)) {
+        Digits digits = leading_digits(at);
+        *number = *number * TENS[digits.count] + digits.number;
+        at += digits.count;
+        if (digits.count < 8) return at;
     }
     return read_digits(at, number);
 }

@@ -108,6 +108,29 @@ static text_fault parse_label_list(const char **cursor, const char *end, text_ro
     return TEXT_OK;
 }
 
+/* Most entries look like "123:0.456 " or "123:1 ". Appends a run of those, and returns its end. */
+static const char *parse_usual_entries(const char *at, const char *end, entries *whole) {
+    entries row = *whole;
+    while (has_words(at, end, 3) && is_digit(*at)) {
+        const Digits index = leading_digits(at);
+        const char *colon = at + index.count, *last = colon + 2;
+        if (*colon != ':' || !is_digit(colon[1])) break;
+        double value = colon[1] - '0';
+        if (*last == '.' && is_digit(last[1])) {
+            const Digits fraction = leading_digits(last + 1);
+            const double unit = TENS[fraction.count];
+            value = (value * unit + (int32_t)fraction.number) / unit; /* only this is rounded */
+            last += 1 + fraction.count;
+        }
+        if (*last != ' ') break;
+        row.indices[row.size] = (int32_t)index.number;
+        row.values[row.size++] = value;
+        at = last + 1;
+    }
+    whole->size = row.size;
+    return skip_blanks(at);
+}
+
 /* Adds the row that starts at *cursor. Leaves *cursor at its end, or at the word at fault. */
 static text_fault parse_row(const char **cursor, const char *end, int64_t line, text_rows *rows) {
     const char *at = *cursor;
@@ -117,7 +140,8 @@ static text_fault parse_row(const char **cursor, const char *end, int64_t line, 
 
     entries row = {rows->indices + rows->n_entries, rows->values + rows->n_entries, 0};
     const double value_limit = rows->value_limit;
-    for (at = skip_query_id(at, end); !ends_row(*at); row.size++) {
+    at = parse_usual_entries(skip_query_id(at, end), end, &row);
+    for (; !ends_row(*at); row.size++) {
         int64_t index;
         double value;
         const char *word = at, *colon = read_count(word, end, &index);
