@@ -21,17 +21,21 @@ static Sample sample_rows(const Problem *p) {
 }
 
 /* A row's curvature is its squared norm, and about 1 / C more if its loss is smooth. One with a
- * corner gets a little of that, in the units of y, so that the intercept can move if X is zero. */
+ * corner gets a little of that, in the units of y, so that the intercept can move if X is zero.
+ * The mean is geometric, or a few long rows would set a bias that swamps all the others. */
 double choose_bias(const Problem *p, const double *squared_norms, const ModelTuning *tuning) {
     Sample sample = sample_rows(p);
-    double norm = 0, cost = 0, spread = 0;
+    double cost = 0, spread = 0, logarithms = 0;
     for (const int64_t *i = sample.rows; i < sample.rows + sample.count; i++) {
-        norm += squared_norms[*i] / sample.count;
         cost += cost_of(p, *i) / sample.count;
         spread += fabs(p->y[*i] - p->y[sample.rows[0]]) / sample.count;
     }
     double softness =
         p->loss.smooth ? 1 : tuning->corner_softness * (p->loss.multiclass ? 1 : spread);
+    int count = 0;
+    for (const int64_t *i = sample.rows; i < sample.rows + sample.count; i++)
+        if (squared_norms[*i] > 0) logarithms += log(squared_norms[*i]), count++;
+    double norm = count > 0 ? exp(logarithms / count) : 0;
     double square = tuning->intercept_share * (norm + softness / cost);
     return square > 0 ? ldexp(1, ilogb(clip(2 * square, 0x1p-900, 0x1p900)) / 2) : 1;
 }
