@@ -70,13 +70,17 @@ static void leave_descent(Auto *a) {
     a->descent = NULL;
 }
 
-/* Goes on from alpha alone: the present one or the best so far, whichever has the greater dual.
- * `dual` is the present one's, or NaN if it is unknown. */
+/* Goes on from the present alpha or the best so far, whichever has the greater dual, with the best
+ * weights for a centre. `dual` is the present one's, or NaN if it is unknown. */
 static void start_over(Auto *a, double dual) {
-    if (failed(a->solve)) return;
-    restore_best_alpha(a->solve, dual);
-    start_from_alpha(a->solve, NULL);
-    start_descent(a, NULL);
+    const Solve *s = a->solve;
+    const double *best = s->monitor->best.w;
+    if (failed(s)) return;
+    restore_best_alpha(s, dual);
+    start_from_alpha(s, NULL);
+    for (int64_t j = n_penalised(s->problem); best && j < s->problem->n_weights; j++)
+        s->iterate.w[j] = best[j];
+    start_descent(a, best);
     if (a->descent) conclude(a->descent, certify_descent(a->descent, NULL));
 }
 
@@ -89,7 +93,7 @@ static double most_passes(const Auto *a) {
     return a->tuning->choice.rescue_ratio * a->settings->max_epochs;
 }
 
-/* It takes a look at the free memory, which a quick solve need not pay for. */
+/* It takes a look at the free memory and at X, which a quick solve need not pay for. */
 static double rescue_cost(Auto *a) {
     if (!isnan(a->rescue_cost)) return a->rescue_cost;
     double cost = interior_cost(a->solve, &a->tuning->primal);
@@ -124,8 +128,8 @@ static bool is_steady(const Problem *p, const ChoiceTuning *tuning) {
 }
 
 /* Conjugate gradients start anew whenever the curvature changes, and momentum does not. So descent
- * often has the first turn, and at a corner of the loss a long one. But raw columns hold its gap
- * open. */
+ * often has the first turn, and at a corner of the loss a long one. Raw columns are the exception,
+ * unless the loss has corners that descent's steps can reach. */
 static bool is_newtons_turn(const Auto *a) {
     const Solve *s = a->solve;
     const Problem *p = s->problem;
@@ -135,7 +139,10 @@ static bool is_newtons_turn(const Auto *a) {
         p->loss.smooth ? tuning->cg_grace_epochs : tuning->rescue_share * a->settings->max_epochs;
     if (is_steady(p, tuning) || epochs_spent(s) >= grace) return true;
     double ratio = p->loss.multiclass ? tuning->class_raw_ratio : tuning->raw_ratio;
-    return light_share(s, &a->tuning->dual) * ratio < 1;
+    double share = light_share(s, &a->tuning->dual);
+    bool reaches = a->plan.bold && !p->loss.smooth && !p->loss.multiclass &&
+                   share * p->difficulty > tuning->least_reach * cold_miss(p);
+    return share * ratio < 1 && !reaches;
 }
 
 static void try_newton(Auto *a) {
@@ -149,12 +156,29 @@ static void try_newton(Auto *a) {
     if (!finished(s)) start_over(a, NAN);
 }
 
+/* Descent has w only through alpha, and raw columns magnify its rounding. So before a wide gap is
+ * blamed on that, a method with its own w gets a turn. Says whether one did. */
+static bool tries_surer_method(Auto *a, Certificate c) {
+    const ChoiceTuning *tuning = &a->tuning->choice;
+    if (apparent_gap(c) <= tuning->most_rounded_gap || a->solve->problem->loss.multiclass ||
+        light_share(a->solve, &a->tuning->dual) * tuning->raw_ratio >= 1)
+        return false;
+    if (rescue_cost(a) < INFINITY)
+        try_interior_point(a);
+    else if (a->newton_cost < most_passes(a))
+        try_newton(a);
+    else
+        return false;
+    return true;
+}
+
 /* One stretch. If it makes things worse, descent goes on more cautiously. So it does if a bold plan
  * stalls, since the proximal term and the merging of replicas magnify rounding. */
 static void descend_or_recover(Auto *a) {
     Certificate c = advance(a->descent);
-    if (!is_astray(a->descent) && !(a->plan.bold && has_stalled(a->solve, c))) {
-        conclude(a->descent, c);
+    bool stalls = has_stalled(a->solve, c);
+    if (!is_astray(a->descent) && !(a->plan.bold && stalls)) {
+        if (!(stalls && tries_surer_method(a, c))) conclude(a->descent, c);
         return;
     }
     count_safeguard(a->solve);
@@ -177,9 +201,9 @@ static void review(Auto *a, passcode_progress before) {
             ? a->newton_cost < epoch_cost(s->problem, tuning) * needed / tuning->newton_margin
             : had_grace && needed > at_most(tuning->wide_budget_share * left,
                                             tuning->wide_margin * a->newton_cost);
-    double rescue = rescue_cost(a) / epoch_cost(s->problem, tuning);
-    bool can_rescue = left >= a->tuning->primal.interior.usual_steps;
-    if (can_rescue && epochs_spent(s) >= patience(a, 0) && needed > at_most(rescue, left))
+    bool can_rescue = at_most(left, epochs_spent(s)) >= a->tuning->primal.interior.usual_steps;
+    if (can_rescue && epochs_spent(s) >= patience(a, 0) &&
+        needed > at_most(rescue_cost(a) / epoch_cost(s->problem, tuning), left))
         try_interior_point(a);
     else if (slow && a->newton_cost < (needed > left ? most_passes(a) : left) && is_newtons_turn(a))
         try_newton(a);

@@ -4,7 +4,7 @@
 #include "estimate.h"
 #include "linalg/algebra.h"
 #include "momentum.h"
-#include "proximal.h"
+#include "raw.h"
 #include "replicas.h"
 #include "stripes.h"
 
@@ -16,6 +16,7 @@ typedef struct {
     Stripes *stripes;
     double *average; /* of the replicas' merges */
     Proximal proximal;
+    RawColumns raw;
     Momentum momentum;
     Lag lag; /* after the last sweep */
     double skip_margin;
@@ -87,7 +88,9 @@ static void sweep(Descent *d) {
     if (!revisits(a)) a->skip_margin = 0;
     bool skips = a->skip_margin > 0;
     /* At its full pace, momentum would set the centre swinging. */
-    recentre(&a->proximal, 1 - push_share(&a->momentum));
+    double pace = 1 - push_share(&a->momentum);
+    step_raw_columns(&a->raw, pace);
+    recentre(&a->proximal, pace);
     push_on(&a->momentum, a->proximal.metric);
     Tally tally = sweep_listed_rows(a);
     a->lag = measure_lag(&a->proximal);
@@ -129,6 +132,7 @@ static Certificate run_stretch(Descent *d) {
         if (lingers && is_proximal(&a->proximal)) relax_proximal(&a->proximal);
         old_lag = lingers ? INFINITY : lag;
     }
+    repair_if_lagging(&a->raw, a->lag, &d->options.tuning->repair);
     Certificate c = certify_descent(d, NULL);
     review_stretch(a, c);
     return c;
@@ -140,6 +144,7 @@ static void conclude_and_mend(Descent *d, Certificate c) {
     const passcode_progress before = s->monitor->last;
     conclude_descent(d, c);
     if (finished(s)) return;
+    follow_repair(&a->raw);
     if (a->dipped) {
         a->n_dips++;
         a->momentum.streak = 0;
@@ -194,6 +199,7 @@ Descent *start_accelerated(const Solve *s, Acceleration plan, DescentOptions opt
     if (a->scheme == STRIPES) a->stripes = cut_stripes(s, &d->arena, &tuning->stripes);
     if (plan.bold && a->scheme != RACING && !failed(s)) start_proximal(&a->proximal, &d->arena);
     if (!failed(s)) hold_free_intercept(&a->proximal, &d->arena);
+    a->raw = find_raw_columns(&a->proximal, &d->arena);
     if (plan.centre && covers_all(&a->proximal)) centre_on(&a->proximal, plan.centre);
     d->name = name_of(a);
     return started(d);

@@ -104,6 +104,7 @@ static void add_term(Proximal *proximal, Arena *arena, Kappa kappa, const double
     proximal->count = count;
     proximal->n_penalised = count - p->has_free_intercept;
     proximal->varies = varies;
+    proximal->level = kappa.level / p->sizes.cost;
     proximal->w = s->iterate.w + p->n_weights - count;
     for (int64_t k = 0; k < count; k++) {
         proximal->shares[k] = share_for(kappa, varies ? columns[k] : INFINITY);
@@ -169,11 +170,6 @@ void centre_on(Proximal *proximal, const double *guess) {
     for (int64_t k = 0; k < t.count; k++) t.w[k] = guess[k] + t.shares[k] * (t.w[k] - guess[k]);
 }
 
-/* w-bar less the penalty's gradient. */
-INLINE double lag_at(const Proximal *t, int64_t k) {
-    return (1 / (double)t->shares[k] - (k < t->n_penalised)) * (t->w[k] - t->centres[k]);
-}
-
 typedef struct {
     const Proximal *proximal;
     bool relaxes;
@@ -208,7 +204,9 @@ static void lag_task(const void *context, const Worker *worker, Range slice) {
     const Proximal t = *(const Proximal *)context;
     Lag squares = {0};
     for (int64_t k = slice.begin; k < slice.end; k++) {
-        squares.excess += lag_at(&t, k) * lag_at(&t, k);
+        double square = lag_at(&t, k) * lag_at(&t, k), size = t.mean_squares[k];
+        squares.excess += size > t.level ? square * (t.level / size) : square;
+        squares.unrepaired += square;
         squares.motion += t.mean_squares[k] * (t.w[k] - t.centres[k]) * (t.w[k] - t.centres[k]);
     }
     *(Lag *)worker->sums = squares;
@@ -218,5 +216,5 @@ Lag measure_lag(const Proximal *proximal) {
     Lag squares;
     over_slices(proximal->solve->workers, proximal->count, lag_task, proximal);
     take_sums(proximal->solve->workers, &squares);
-    return (Lag){squares.excess / 2, sqrt(squares.motion)};
+    return (Lag){squares.excess / 2, squares.unrepaired / 2, sqrt(squares.motion)};
 }

@@ -22,6 +22,7 @@ typedef struct {
     double *w;            /* the first of them, within the iterate's w */
     double *centres;      /* c */
     double *mean_squares; /* of each one's feature */
+    double level;         /* a larger one of those is levelled */
     float *shares;
     bool varies; /* from feature to feature */
     double *q;
@@ -45,6 +46,11 @@ INLINE bool covers_all(const Proximal *proximal) {
     return proximal->count == proximal->solve->problem->n_weights;
 }
 
+/* w-bar less the penalty's gradient. */
+INLINE double lag_at(const Proximal *t, int64_t k) {
+    return (1 / (double)t->shares[k] - (k < t->n_penalised)) * (t->w[k] - t->centres[k]);
+}
+
 /* Moves the centre of all the weights to a guess, unless that is too long to be near the optimum.
  * Where the term pays, a slightly wrong alpha implies weights that predict far worse than a
  * slightly wrong w does. */
@@ -57,8 +63,9 @@ void recentre(Proximal *proximal, double pace);
 void relax_proximal(Proximal *proximal);
 
 typedef struct {
-    double excess; /* what it adds to the gap: |w - w-bar|^2 / 2 */
-    double motion; /* how far the weights have moved a typical margin since recentring */
+    double excess;     /* about what it adds to the gap, once alpha is repaired */
+    double unrepaired; /* and until then: |w - w-bar|^2 / 2 */
+    double motion;     /* how far the weights have moved a typical margin since recentring */
 } Lag;
 Lag measure_lag(const Proximal *proximal);
 

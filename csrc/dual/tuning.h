@@ -2,6 +2,8 @@
 #ifndef PASSCODE_DUAL_TUNING_H
 #define PASSCODE_DUAL_TUNING_H
 
+#include "model/tuning.h"
+
 typedef struct {
     double run_rows, least_rows_for_runs, turn_rows, most_turns;
     double shrink_factor, long_row, cached_weights;
@@ -63,6 +65,7 @@ typedef struct {
     StripeTuning stripes;
     ProximalTuning proximal;
     MomentumTuning momentum;
+    RepairTuning repair;
     AcceleratedTuning accelerated;
     BlockTuning blocks;
 } DualTuning;

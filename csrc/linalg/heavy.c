@@ -76,6 +76,32 @@ void factor_heavy(const Heavy *heavy, Workers *workers, Ridge ridge) {
     cholesky(&G, ridge, whole_crew(workers));
 }
 
+typedef struct {
+    const Heavy *heavy;
+    const Rows *X;
+    RowFactor *factor;
+    const void *context;
+} Weighting;
+
+static void weighted_task(const void *context, const Worker *worker) {
+    const Weighting *job = context;
+    clear_heavy(job->heavy, worker);
+    for (Range rows = {0}; next_block(worker, count_workers(worker->workers), 1, &rows);) {
+        double factors[MOST_BLOCK_ROWS];
+        Selection D;
+        for (int64_t i = rows.begin; i < rows.end; i++)
+            factors[i - rows.begin] = job->factor(job->context, i);
+        select_rows(rows, factors, &D);
+        add_heavy_products(job->heavy, worker, job->X, &D);
+    }
+}
+
+void factor_weighted(const Heavy *heavy, Workers *workers, const Rows *X, RowFactor *factor,
+                     const void *context, Ridge ridge) {
+    on_workers(workers, weighted_task, &(Weighting){heavy, X, factor, context});
+    factor_heavy(heavy, workers, ridge);
+}
+
 void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double kept, double *sum) {
     const Square U = square_of(heavy, 0);
     double part[MOST_HEAVY];

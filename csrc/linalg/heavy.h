@@ -23,6 +23,11 @@ void add_heavy_products(const Heavy *heavy, const Worker *worker, const Rows *X,
                         const Selection *D);
 void factor_heavy(const Heavy *heavy, Workers *workers, Ridge ridge);
 
+/* All of that, for a D whose entries a function gives. */
+typedef double RowFactor(const void *context, int64_t i);
+void factor_weighted(const Heavy *heavy, Workers *workers, const Rows *X, RowFactor *factor,
+                     const void *context, Ridge ridge);
+
 /* Divides the heavy entries of x by the factored matrix. `sum` gets them, times `kept` plus these.
  * Entry j is at j * stride. */
 void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double kept, double *sum);

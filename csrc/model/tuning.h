@@ -8,6 +8,10 @@ typedef struct {
     double tall_ratio, intercept_share, corner_softness, one_class_miss;
 } ModelTuning;
 
+typedef struct {
+    double most_rounds, gap_share;
+} RepairTuning;
+
 static inline bool is_tall(double rows, double weights, const ModelTuning *tuning) {
     return rows > tuning->tall_ratio * weights;
 }

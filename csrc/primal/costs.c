@@ -89,6 +89,15 @@ double normal_cost(const Solve *s, bool by_rows, const PrimalTuning *tuning) {
     return (forming + cholesky_cost(by_rows ? p->n_rows : p->n_weights, cost)) / pass_cost(p, cost);
 }
 
+/* One thread forms it, an entry at a time. */
+double reduced_cost(const Solve *s, const Disjoint *columns, const PrimalTuning *tuning) {
+    const Problem *p = s->problem;
+    const CostTuning *cost = &tuning->cost;
+    double products = p->X.n_values * mean_row_length(p) / 2 + columns->products;
+    double forming = cost->reduced_product * products;
+    return (forming + cholesky_cost(columns->order, cost)) / pass_cost(p, cost);
+}
+
 double first_factor_rows(const Solve *s, const PrimalTuning *tuning) {
     const FactorTuning *factor = &tuning->factor;
     double per_row = factor_cost(s, 1, tuning) - factor_cost(s, 0, tuning);

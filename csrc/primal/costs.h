@@ -2,6 +2,7 @@
 #ifndef PASSCODE_COSTS_H
 #define PASSCODE_COSTS_H
 
+#include "linalg/disjoint.h"
 #include "methods.h"
 
 /* For K classes: whether it factors the whole Hessian, or else each class's block. */
@@ -22,6 +23,9 @@ double factor_cost(const Solve *s, double rows, const PrimalTuning *tuning);
 
 /* Of factoring the Hessian of all rows, or else XX', which is formed only once. */
 double normal_cost(const Solve *s, bool by_rows, const PrimalTuning *tuning);
+
+/* Of factoring the Hessian of all rows without these columns. */
+double reduced_cost(const Solve *s, const Disjoint *columns, const PrimalTuning *tuning);
 
 /* The length from which a row's outer product is cheaper in tiles than entry by entry. */
 double least_tiled_length(const Problem *problem, const PrimalTuning *tuning);

@@ -4,15 +4,17 @@
 #include "costs.h"
 #include "linalg/algebra.h"
 #include "linalg/normal.h"
+#include "model/repair.h"
 #include "model/start.h"
-#include "repair.h"
 #include "runtime/platform.h"
+#include "truncated.h"
 
 typedef struct {
     const Solve *solve;
     const InteriorTuning *tuning;
     Barrier barrier;
     Normal normal;
+    Reduced *reduced;  /* which takes its place, unless this is NULL */
     double *direction; /* of w */
     double *pulls;     /* for each row */
 
@@ -61,9 +63,14 @@ static void factor(const Interior *in) {
     const Problem *p = in->solve->problem;
     const double *curvatures = in->barrier.curvatures;
     spend_epochs(in->solve, 1);
+    const Ridge ridge = {1, !p->has_free_intercept};
+    if (in->reduced) {
+        factor_reduced(in->reduced, curvatures, ridge);
+        return;
+    }
     if (!in->normal.by_rows) {
         sum_over_rows(&in->normal, curvatures, in->tuning->tiled_share * (double)p->n_weights);
-        factor_normal(&in->normal, 1, NULL, (Ridge){1, !p->has_free_intercept});
+        factor_normal(&in->normal, 1, NULL, ridge);
         return;
     }
     for (int64_t i = 0; i < p->n_rows; i++) in->roots[i] = sign_of(p, i) * sqrt(curvatures[i]);
@@ -75,7 +82,10 @@ static void solve_by_features(const Interior *in) {
     for (int64_t i = 0; i < s->problem->n_rows; i++)
         in->pulls[i] = s->iterate.alpha[i] + in->barrier.shifts[i];
     aim_at(in, in->pulls);
-    solve_with_factor(&in->normal.factor, in->direction);
+    if (in->reduced)
+        solve_reduced(in->reduced, in->direction);
+    else
+        solve_with_factor(&in->normal.factor, in->direction);
     set_margins(s, in->barrier.margin_changes, in->direction);
 }
 
@@ -162,10 +172,11 @@ static void take_steps(const Interior *in) {
 }
 
 /* Along raw columns, the factor's rounding can leave a drift that no step removes. */
-static void judge_repaired_alpha(const Solve *s, Arena *arena, const HeavyTuning *tuning) {
-    const Heavy *heavy = heaviest_columns(s, arena, tuning);
+static void judge_repaired_alpha(const Solve *s, Arena *arena, const PrimalTuning *tuning) {
+    const Heavy *heavy = heaviest_columns(s, arena, &tuning->heavy);
     if (failed(s)) return;
-    Certificate c = certify_repaired(s, heavy, s->monitor->proof.size, tuning);
+    repair_alpha(s, heavy, s->monitor->proof.size, &tuning->repair);
+    Certificate c = certify(s, s->iterate.w, NULL, NULL);
     renew_patience(s);
     if (is_finite(c)) judge(s, c, 1);
 }
@@ -178,16 +189,37 @@ static double spare_bytes(const Problem *p, const InteriorTuning *tuning) {
            barrier_bytes(p);
 }
 
+/* Which matrix to factor: the whole of the smaller side, or the features' without some columns. */
+typedef struct {
+    double cost; /* of one factor */
+    bool reduces;
+    Disjoint columns;
+} Choice;
+
+static Choice choose_factor(const Solve *s, Arena *arena, const PrimalTuning *tuning) {
+    const Problem *p = s->problem;
+    const InteriorTuning *own = &tuning->interior;
+    const double bytes = spare_bytes(p, own);
+    Choice whole = {.cost = normal_bytes(smaller(p->n_rows, p->n_weights)) <= bytes
+                                ? normal_cost(s, has_fewer_rows(p), tuning)
+                                : INFINITY};
+    if (!may_have_rare_features(p) || whole.cost < own->step_passes) return whole;
+    Disjoint columns = find_disjoint(s->workers, arena, p->X);
+    if (failed(s) || square_bytes(columns.order) > bytes) return whole;
+    double cost = reduced_cost(s, &columns, tuning);
+    return cost < whole.cost ? (Choice){cost, true, columns} : whole;
+}
+
 double interior_cost(const Solve *s, const PrimalTuning *tuning) {
     const Problem *p = s->problem;
     const InteriorTuning *own = &tuning->interior;
-    int64_t order = smaller(p->n_rows, p->n_weights);
-    if (p->loss.multiclass || order == 0 || normal_bytes(order) > spare_bytes(p, own))
-        return INFINITY;
+    if (p->loss.multiclass || smaller(p->n_rows, p->n_weights) == 0) return INFINITY;
+    Arena arena = empty_arena(s->failure);
+    double factor = choose_factor(s, &arena, tuning).cost;
+    release(arena);
     Interval domain = loss_domain(p->loss, 1);
     bool has_walls = isfinite(domain.lower) || p->loss.epsilon > 0;
-    return (has_walls ? own->usual_steps : 1) *
-           (own->step_passes + normal_cost(s, has_fewer_rows(p), tuning));
+    return (has_walls ? own->usual_steps : 1) * (own->step_passes + factor);
 }
 
 void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
@@ -196,14 +228,19 @@ void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
     Interior in = {s,
                    &tuning->interior,
                    start_barrier(s, &arena),
-                   reserve_normal(s->workers, &arena, p->X, NULL, has_fewer_rows(p),
-                                  spare_bytes(p, &tuning->interior)),
                    .direction = reserve(&arena, p->n_weights, sizeof(double)),
                    .pulls = reserve(&arena, p->n_rows, sizeof(double)),
                    .roots = reserve(&arena, p->n_rows, sizeof(double)),
                    .intercept_pulls = reserve(&arena, p->n_rows, sizeof(double))};
+    Choice choice = choose_factor(s, &arena, tuning);
+    Reduced reduced;
+    if (choice.reduces)
+        *(in.reduced = &reduced) = reserve_reduced(choice.columns, &arena);
+    else
+        in.normal = reserve_normal(s->workers, &arena, p->X, NULL, has_fewer_rows(p),
+                                   spare_bytes(p, &tuning->interior));
     if (!failed(s)) take_steps(&in);
-    if (!finished(s)) judge_repaired_alpha(s, &arena, &tuning->heavy);
+    if (!finished(s)) judge_repaired_alpha(s, &arena, tuning);
     end_stage(s, "interior-point");
     release(arena);
 }

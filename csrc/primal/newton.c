@@ -1,8 +1,8 @@
 #include "costs.h"
 #include "linalg/algebra.h"
+#include "model/repair.h"
 #include "model/stationary.h"
 #include "quasi.h"
-#include "repair.h"
 #include "search.h"
 #include "truncated.h"
 
@@ -132,11 +132,11 @@ static void have_judged(const Run *run, double gap, bool is_last) {
     const Solve *s = newton->solve;
     bool overdue = epochs_spent(s) >= s->monitor->last.epochs + newton->tuning->uncertified_epochs;
     bool matters = gap <= tolerance(s) || is_last || out_of_budget(s, next_epochs);
+    bool repairs =
+        matters && gap_at(newton, newton->certificate.drift) > at_least(gap, tolerance(s));
     renew_patience(s);
-    if (matters && gap_at(newton, newton->certificate.drift) > at_least(gap, tolerance(s)))
-        judge(s, certify_repaired(s, run->cg.heavy, objective_size(newton), &newton->tuning->heavy),
-              next_epochs);
-    else if (!s->problem->has_free_intercept && !s->problem->loss.multiclass)
+    if (repairs) repair_alpha(s, run->cg.heavy, objective_size(newton), &newton->tuning->repair);
+    if (!repairs && !s->problem->has_free_intercept && !s->problem->loss.multiclass)
         judge(s, newton->certificate, next_epochs);
     else if (matters || overdue)
         judge(s, certify(s, s->iterate.w, NULL, NULL), next_epochs);

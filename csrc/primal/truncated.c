@@ -1,7 +1,20 @@
 #include "truncated.h"
 
 #include "linalg/algebra.h"
-#include "repair.h"
+#include "model/start.h"
+
+/* As many as keep their factor, and the products in it, down to a few passes. */
+static int count_heavy(const Problem *p, const HeavyTuning *tuning) {
+    double length = mean_row_length(p), products = 2 * tuning->passes * length;
+    double count = sqrt(tuning->solve_share * p->X.n_values);
+    return (int)clip(length * length > products ? at_most(count, sqrt(products)) : count, 1,
+                     MOST_HEAVY);
+}
+
+Heavy *heaviest_columns(const Solve *s, Arena *arena, const HeavyTuning *tuning) {
+    const Problem *p = s->problem;
+    return choose_heavy(s->workers, arena, &p->X, column_squares(s, 1), count_heavy(p, tuning));
+}
 
 Cg start_truncated_newton(const Newton *newton, Arena *arena) {
     const Solve *s = newton->solve;

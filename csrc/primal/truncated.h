@@ -12,7 +12,8 @@ void truncated_newton_direction(const Newton *newton, Cg *cg, double last_epoch)
  * infinity if there is none that would do. It overwrites the leader's scratch. */
 double repaired_drift(const Newton *newton, const Cg *cg);
 
-/* It may fail the solve. */
+/* Either may fail the solve. */
+Heavy *heaviest_columns(const Solve *s, Arena *arena, const HeavyTuning *tuning);
 Cg start_truncated_newton(const Newton *newton, Arena *arena);
 
 #endif

@@ -2,8 +2,10 @@
 #ifndef PASSCODE_PRIMAL_TUNING_H
 #define PASSCODE_PRIMAL_TUNING_H
 
+#include "model/tuning.h"
+
 typedef struct {
-    double row, scattered_product, tiled_product;
+    double row, scattered_product, reduced_product, tiled_product;
     double factored_passes, factored_passes_per_digit, cornered_passes;
     double sparse_class, class_row, spare_per_dual, dearest_whole_factor;
     double refreshes, sparse_refreshes;
@@ -40,7 +42,7 @@ typedef struct {
 } CgTuning;
 
 typedef struct {
-    double passes, solve_share, most_repairs, gap_share;
+    double passes, solve_share;
 } HeavyTuning;
 
 typedef struct {
@@ -56,6 +58,7 @@ typedef struct {
     FactorTuning factor;
     CgTuning cg;
     HeavyTuning heavy;
+    RepairTuning repair;
     UnpenalisedTuning unpenalised;
     double most_idle_steps, grace_epochs, intercept_ridge, uncertified_epochs;
 } PrimalTuning;

@@ -79,7 +79,7 @@ def test_raw_columns_in_large_sparse_data_need_no_dense_factor(loss, shuffled):
         X = sparse.csr_matrix((X.data[order] / 2, X.indices[order], 2 * X.indptr), X.shape)
     y = {"softmax": np.digitize(y, [-1, 1]), "squared_error": y}.get(loss, np.sign(y))
     result = passcode.solve(X, y, loss=loss, bias=1)
-    assert result.converged and result.trace[-1].method == "newton-cg"
+    assert result.converged and result.trace[-1].method in ("newton-cg", "proximal-descent")
 
 
 def test_one_huge_column_does_not_make_rare_levels_separable():

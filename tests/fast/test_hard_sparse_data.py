@@ -10,11 +10,12 @@ from passcode.fast.solver import solve_stated
 from passcode.reference.statement import state
 from passcode.synthetic import text_like
 from support import assert_certified
-from support.paths import AT_REST
+from support.paths import AT_REST, NEWTON, NO_NEWTON
 
 DESCENT_ONLY = {"choice.rescue_ratio": 1e-9, "choice.newton_margin": 1e9}
 UNLEVELLED = {"dual.proximal.profile.least_part": 1}
-UNREPAIRED = {"primal.heavy.most_repairs": 1e-9}
+NO_RESCUE = {"primal.interior.memory_share": 1e-9}
+UNREPAIRED = {"primal.repair.most_rounds": 1e-9}
 
 
 def noisy(X):
@@ -81,9 +82,37 @@ def test_raw_columns_beside_text_are_levelled(loss, shape, n_raw, intercept):
     ages = np.random.default_rng(2).integers(18, 90, (shape[0], n_raw))
     X, y = sparse.hstack([ages, words], format="csr"), np.sign(noisy(words) + ages[:, 0] / 27 - 2)
     keywords = {"loss": loss, "C": 10, **intercept}
-    settings = {"n_threads": 2, "max_epochs": 150 if "bias" in intercept else 300}
+    settings = {"n_threads": 2, "max_epochs": 150}
     assert_certified(solved(X, y, keywords, DESCENT_ONLY, **settings), X, y, keywords, tol=1e-4)
     assert not solved(X, y, keywords, DESCENT_ONLY | UNLEVELLED, **settings).converged
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic", "epsilon_insensitive"])
+@pytest.mark.parametrize(
+    "intercept", [{"bias": 1.0}, {"fit_intercept": True}], ids=["bias", "free"]
+)
+@pytest.mark.parametrize("n_threads", [1, 2])
+def test_parallel_raw_columns_cost_descent_few_more_epochs(loss, intercept, n_threads):
+    words, random = text_like(4000, 15_000, 50)[0], np.random.default_rng(2)
+    ages, years = random.integers(18, 90, 4000), random.integers(1900, 2025, 4000)
+    table = np.c_[ages, years, random.lognormal(11, 0.7, 4000)]
+    y = noisy(words) + (years - 1960) / 36
+    y = y if loss == "epsilon_insensitive" else np.sign(y)
+    X, keywords = sparse.hstack([table, words], format="csr"), {"loss": loss, "C": 3, **intercept}
+    plain = solved(words, y, keywords, DESCENT_ONLY, n_threads=n_threads)
+    result = solved(X, y, keywords, DESCENT_ONLY, n_threads=n_threads)
+    assert_certified(result, X, y, keywords, tol=1e-4)
+    assert result.epochs <= 2 * plain.epochs
+
+
+@pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "logistic"])
+def test_a_few_long_rows_do_not_hold_up_a_free_intercept(loss):
+    words, _ = text_like(3000, 8000, 30)
+    sizes = np.random.default_rng(2).lognormal(1, 2, (3000, 1))
+    X, y = sparse.csr_array(words.multiply(sizes)), np.sign(noisy(words))
+    biased = solved(X, y, {"loss": loss, "C": 10, "bias": 1.0}, DESCENT_ONLY)
+    free = solved(X, y, {"loss": loss, "C": 10, "fit_intercept": True}, DESCENT_ONLY)
+    assert free.converged and free.epochs <= 2 * biased.epochs
 
 
 def dated_categories(loss, n=8000, levels=(2, 5, 30, 100, 300, 1000)):
@@ -100,19 +129,44 @@ def dated_categories(loss, n=8000, levels=(2, 5, 30, 100, 300, 1000)):
 )
 def test_alpha_is_repaired_along_a_column_of_timestamps(loss, intercept):
     (X, y), keywords = dated_categories(loss), {"loss": loss, **intercept}
-    tuning = {"primal.interior.memory_share": 1e-9}
-    result = solved(X, y, keywords, tuning, max_epochs=400)
+    tuning = NO_RESCUE | NEWTON
+    result = solved(X, y, keywords, tuning)
     assert result.trace[-1].method == "newton-cg"
     assert_certified(result, X, y, keywords, tol=1e-4)
-    assert not solved(X, y, keywords, tuning | UNREPAIRED, max_epochs=400).converged
+    assert solved(X, y, keywords, tuning | UNREPAIRED).epochs > 2 * result.epochs
 
 
 @pytest.mark.parametrize("loss", ["hinge", "squared_hinge", "epsilon_insensitive"])
 def test_a_solve_that_is_cut_short_has_a_repaired_gap(loss):
     (X, y), keywords = dated_categories(loss), {"loss": loss, "bias": 1.0}
-    result = solved(X, y, keywords, {}, max_epochs=300, tol=0)
+    result = solved(X, y, keywords, NEWTON, max_epochs=300, tol=0)
     assert_certified(result, X, y, keywords)
     assert result.gap < 1e-3
+
+
+def test_a_wide_gap_beside_timestamps_is_not_blamed_on_rounding():
+    (X, y), keywords = dated_categories("hinge"), {"loss": "hinge", "C": 1000, "bias": 1.0}
+    result = solved(X, y, keywords, {"choice.newton_margin": 1e9} | UNLEVELLED)
+    assert_certified(result, X, y, keywords, tol=1e-4)
+
+
+@pytest.mark.parametrize("loss", ["hinge", "logistic", "squared_error", "epsilon_insensitive"])
+@pytest.mark.parametrize("intercept", [{}, {"bias": 2.0}, {"fit_intercept": True}], ids=str)
+@pytest.mark.parametrize("untidy", [False, True])
+def test_the_rescue_eliminates_rare_levels(loss, intercept, untidy):
+    """There is memory only for the other columns' matrix."""
+    X = one_hot(3000, [5, 30, 100, 1500])
+    X.data = np.random.default_rng(4).uniform(0.5, 2, X.nnz)
+    y = np.sign(noisy(X)) if loss in ("hinge", "logistic") else noisy(X)
+    keywords = {"loss": loss, "C": 1e4, "sample_weight": np.arange(3000) % 4, **intercept}
+    if untidy:  # Each row's entries are reversed, and its first is split in two.
+        order = np.arange(X.nnz).reshape(-1, 4)[:, [3, 2, 1, 0, 0]].ravel()
+        halves = np.tile([1, 1, 1, 0.5, 0.5], 3000)
+        X = sparse.csr_array((X.data[order] * halves, X.indices[order], np.arange(3001) * 5))
+    tuning = NO_NEWTON | {"primal.interior.spare_bytes": 4e6, "choice.rescue_share": 0.01}
+    result = solved(X, y, keywords, tuning, tol=1e-8)
+    assert result.trace[-1].method == "interior-point"
+    assert_certified(result, X, y, keywords, tol=1e-8)
 
 
 def classes_of(X, count):

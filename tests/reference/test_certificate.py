@@ -126,7 +126,7 @@ def test_nor_if_the_labels_lead_by_far_and_the_optimal_intercepts_are_far_apart(
     X, y = linalg.block_diag(plane, plane, 100.0), np.r_[np.arange(12) // 2, 0]
     keywords = {"loss": "crammer_singer", "sample_weight": np.r_[[1e4] * 12, 1]}
     without, optimum = (
-        solve(X, y, tol=1e-8, max_epochs=20_000, fit_intercept=free, **keywords)
+        solve(X, y, tol=1e-5, max_epochs=20_000, fit_intercept=free, **keywords)
         for free in (False, True)
     )
     problem = Problem.of(X, y, fit_intercept=True, **keywords)

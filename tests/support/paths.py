@@ -2,7 +2,7 @@
 
 NO_NEWTON = {"choice.first_budget_share": 1e-9, "choice.newton_margin": 1e9}
 NEWTON = {"choice.step_wait": 1e5, "choice.first_budget_share": 10, "choice.raw_ratio": 1e-9}
-NEWTON |= {"choice.class_raw_ratio": 1e-9}
+NEWTON |= {"choice.class_raw_ratio": 1e-9, "choice.least_reach": 1e9}
 AT_REST = {"dual.momentum.memory_share": 1e-30}
 NO_FACTOR = {
     f"primal.cost.{name}": 1e-9

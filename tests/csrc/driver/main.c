@@ -372,6 +372,7 @@ static void test_rescues(int storage) {
         test_rescue((Shape){90, 20, 5, 100, .untidy = false}, loss, storage);
         test_rescue((Shape){60, 200, 10, 100, .untidy = false}, loss, storage);
     }
+    test_rescue((Shape){900, 700, 3, 100, .untidy = false}, storage % N_LOSSES, storage);
     if (storage % 9) return;
     test_rescue((Shape){11000, 40, 20, 10, .untidy = false}, PASSCODE_HINGE, storage);
     test_rescue((Shape){200, 4000, 1200, 10, .untidy = false}, PASSCODE_HINGE, storage);
