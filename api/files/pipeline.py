@@ -29,7 +29,7 @@ def map_in_order(
     if n_threads == 1 or len(first) < 2:
         yield from map(work, chain(first, rest))
         return
-    # Once glibc has freed this much at a time, it reuses the blocks' pages and does not return them.
+    # Once glibc has freed this much at a time, it keeps the blocks' pages for reuse.
     np.empty(_WARM_BYTES, np.uint8)
     waiting: deque[Callable[[], Outcome]] = deque()
     with ThreadPoolExecutor(n_threads) as pool:

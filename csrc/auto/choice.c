@@ -109,10 +109,10 @@ static double patience(Auto *a, double since) {
 
 static void try_interior_point(Auto *a) {
     leave_descent(a);
-    solve_by_interior_point(a->solve, &a->tuning->primal);
+    bool ran = solve_by_interior_point(a->solve, &a->tuning->primal);
     a->rescue_cost = INFINITY;
     /* It is the surest method, so no other would remove what rounding can explain. */
-    if (!finished(a->solve) && is_noise(a->solve->monitor->proof))
+    if (ran && !finished(a->solve) && is_noise(a->solve->monitor->proof))
         end_as(a->solve, PASSCODE_ROUNDING);
     if (!finished(a->solve)) start_over(a, NAN);
 }
@@ -156,29 +156,12 @@ static void try_newton(Auto *a) {
     if (!finished(s)) start_over(a, NAN);
 }
 
-/* Descent has w only through alpha, and raw columns magnify its rounding. So before a wide gap is
- * blamed on that, a method with its own w gets a turn. Says whether one did. */
-static bool tries_surer_method(Auto *a, Certificate c) {
-    const ChoiceTuning *tuning = &a->tuning->choice;
-    if (apparent_gap(c) <= tuning->most_rounded_gap || a->solve->problem->loss.multiclass ||
-        light_share(a->solve, &a->tuning->dual) * tuning->raw_ratio >= 1)
-        return false;
-    if (rescue_cost(a) < INFINITY)
-        try_interior_point(a);
-    else if (a->newton_cost < most_passes(a))
-        try_newton(a);
-    else
-        return false;
-    return true;
-}
-
 /* One stretch. If it makes things worse, descent goes on more cautiously. So it does if a bold plan
  * stalls, since the proximal term and the merging of replicas magnify rounding. */
 static void descend_or_recover(Auto *a) {
     Certificate c = advance(a->descent);
-    bool stalls = has_stalled(a->solve, c);
-    if (!is_astray(a->descent) && !(a->plan.bold && stalls)) {
-        if (!(stalls && tries_surer_method(a, c))) conclude(a->descent, c);
+    if (!is_astray(a->descent) && !(a->plan.bold && has_stalled(a->solve, c))) {
+        conclude(a->descent, c);
         return;
     }
     count_safeguard(a->solve);
@@ -205,7 +188,8 @@ static void review(Auto *a, passcode_progress before) {
     if (can_rescue && epochs_spent(s) >= patience(a, 0) &&
         needed > at_most(rescue_cost(a) / epoch_cost(s->problem, tuning), left))
         try_interior_point(a);
-    else if (slow && a->newton_cost < (needed > left ? most_passes(a) : left) && is_newtons_turn(a))
+    else if (slow && left >= tuning->least_review &&
+             a->newton_cost < (needed > left ? most_passes(a) : left) && is_newtons_turn(a))
         try_newton(a);
     else if (a->plan.sharing == REPLICAS && needed > left) {
         stop_merging(a->descent); /* replicas can need more epochs than one thread does */

@@ -18,7 +18,7 @@ typedef struct {
     double first_budget_share, least_review, most_review;
     double newton_margin, least_racers, steady_ratio, raw_ratio, least_reach, class_raw_ratio,
         cg_grace_epochs, wide_grace_epochs, wide_budget_share, wide_margin;
-    double most_rounded_gap, rescue_ratio, rescue_share;
+    double rescue_ratio, rescue_share;
 } ChoiceTuning;
 
 typedef struct {

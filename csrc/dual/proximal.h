@@ -22,7 +22,7 @@ typedef struct {
     double *w;            /* the first of them, within the iterate's w */
     double *centres;      /* c */
     double *mean_squares; /* of each one's feature */
-    double level;         /* a larger one of those is levelled */
+    double level;         /* a larger one of those is levelled; it may be NaN */
     float *shares;
     bool varies; /* from feature to feature */
     double *q;

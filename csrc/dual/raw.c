@@ -13,7 +13,7 @@ RawColumns find_raw_columns(Proximal *proximal, Arena *arena) {
     const Solve *s = proximal->solve;
     const Rows *X = &s->problem->X;
     RawColumns raw = {.proximal = proximal};
-    if (failed(s) || !is_proximal(proximal) || proximal->level == INFINITY) return raw;
+    if (failed(s) || !covers_all(proximal) || !(proximal->level < INFINITY)) return raw;
     int count = 1; /* for the bias */
     for (int64_t j = 0; j < X->n_features && count < MOST_HEAVY; j++)
         count += proximal->mean_squares[j] > proximal->level;

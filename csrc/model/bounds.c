@@ -76,8 +76,8 @@ static double dual_floor(Penalty penalty, Norms norms, double most, double bend,
 }
 
 /* The most by which two of K optimal free intercepts can differ, from weights within `radius` of
- * the optimal ones. `sum` is at least the optimum and their `leads`, and `spread` their
- * intercepts'. */
+ * the optimal ones. `sum` is at least the optimum plus their leads, and `spread` is at least the
+ * range of their intercepts. */
 static double intercept_range(const Problem *p, double sum, double spread, double radius) {
     return sum / p->classes.rarest + spread + radius * root(2 * p->sizes.norms / p->classes.rarest);
 }

@@ -13,7 +13,9 @@ static const double TINY = 0x1p-960;
 /* Over the rows, at the computed margins: loss(z), g(alpha), alpha z and alpha^2 / C. */
 typedef struct {
     double losses, conjugates, product, squares;
-    double leads; /* with K free intercepts: C times the label's lead over the last class */
+    /* With K free intercepts: C times the label's lead over the lowest class. The floor needs it
+     * unless w is 0. */
+    double leads;
 } RowSums;
 
 /* Over the penalised weights, for the computed w-bar. */

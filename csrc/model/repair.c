@@ -31,7 +31,7 @@ static void repair_task(const void *context, const Worker *worker, Range rows) {
     }
 }
 
-/* Least squares, which is exact but for the rows that reach a bound. Says whether it was needed. */
+/* Least squares with a ridge, cut off at the rows' bounds. Says whether it was needed. */
 static bool repair_once(const Repair *repair, double negligible) {
     const Solve *s = repair->solve;
     const Problem *p = s->problem;

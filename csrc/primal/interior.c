@@ -222,25 +222,33 @@ double interior_cost(const Solve *s, const PrimalTuning *tuning) {
     return (has_walls ? own->usual_steps : 1) * (own->step_passes + factor);
 }
 
-void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
+static void run_with_factor(const Solve *s, Arena *arena, Choice choice,
+                            const PrimalTuning *tuning) {
     const Problem *p = s->problem;
-    Arena arena = empty_arena(s->failure);
+    Reduced reduced;
     Interior in = {s,
                    &tuning->interior,
-                   start_barrier(s, &arena),
-                   .direction = reserve(&arena, p->n_weights, sizeof(double)),
-                   .pulls = reserve(&arena, p->n_rows, sizeof(double)),
-                   .roots = reserve(&arena, p->n_rows, sizeof(double)),
-                   .intercept_pulls = reserve(&arena, p->n_rows, sizeof(double))};
-    Choice choice = choose_factor(s, &arena, tuning);
-    Reduced reduced;
+                   start_barrier(s, arena),
+                   .reduced = choice.reduces ? &reduced : NULL,
+                   .direction = reserve(arena, p->n_weights, sizeof(double)),
+                   .pulls = reserve(arena, p->n_rows, sizeof(double)),
+                   .roots = reserve(arena, p->n_rows, sizeof(double)),
+                   .intercept_pulls = reserve(arena, p->n_rows, sizeof(double))};
     if (choice.reduces)
-        *(in.reduced = &reduced) = reserve_reduced(choice.columns, &arena);
+        reduced = reserve_reduced(choice.columns, arena);
     else
-        in.normal = reserve_normal(s->workers, &arena, p->X, NULL, has_fewer_rows(p),
+        in.normal = reserve_normal(s->workers, arena, p->X, NULL, has_fewer_rows(p),
                                    spare_bytes(p, &tuning->interior));
     if (!failed(s)) take_steps(&in);
-    if (!finished(s)) judge_repaired_alpha(s, &arena, tuning);
+    if (!finished(s)) judge_repaired_alpha(s, arena, tuning);
     end_stage(s, "interior-point");
+}
+
+bool solve_by_interior_point(const Solve *s, const PrimalTuning *tuning) {
+    Arena arena = empty_arena(s->failure);
+    Choice choice = choose_factor(s, &arena, tuning);
+    bool fits = choice.cost < INFINITY && !failed(s);
+    if (fits) run_with_factor(s, &arena, choice, tuning);
     release(arena);
+    return fits;
 }

@@ -21,9 +21,10 @@ bool is_narrow(const Solve *s, const PrimalTuning *tuning);
 void solve_by_newton(const Solve *s, double cg_epochs, const PrimalTuning *tuning);
 
 /* The same two for the interior-point method, which starts afresh. Its passes are a measure of
- * time: only those that read X count as epochs. */
+ * time: only its steps' products with X count as epochs. It says whether there still was the
+ * memory. */
 double interior_cost(const Solve *s, const PrimalTuning *tuning);
-void solve_by_interior_point(const Solve *s, const PrimalTuning *tuning);
+bool solve_by_interior_point(const Solve *s, const PrimalTuning *tuning);
 
 /* For a smooth loss and no penalty. It starts from `w0`, in the caller's units, unless that is NULL
  * or worse than a cold start, and it finishes the solve. */

@@ -132,8 +132,8 @@ static void have_judged(const Run *run, double gap, bool is_last) {
     const Solve *s = newton->solve;
     bool overdue = epochs_spent(s) >= s->monitor->last.epochs + newton->tuning->uncertified_epochs;
     bool matters = gap <= tolerance(s) || is_last || out_of_budget(s, next_epochs);
-    bool repairs =
-        matters && gap_at(newton, newton->certificate.drift) > at_least(gap, tolerance(s));
+    bool repairs = matters && run->cg.heavy &&
+                   gap_at(newton, newton->certificate.drift) > at_least(gap, tolerance(s));
     renew_patience(s);
     if (repairs) repair_alpha(s, run->cg.heavy, objective_size(newton), &newton->tuning->repair);
     if (!repairs && !s->problem->has_free_intercept && !s->problem->loss.multiclass)

@@ -1,6 +1,6 @@
 /* The Newton method's state, and its passes over the rows in play. Those that read X count as
- * epochs. The iterate's alpha is always the response to w's margins, so the gradient is w - w-bar.
- */
+ * epochs. An evaluation sets the iterate's alpha to the response to w's margins, so the gradient is
+ * w - w-bar. A repair may then move alpha a little. */
 #ifndef PASSCODE_PASSES_H
 #define PASSCODE_PASSES_H
 

@@ -144,10 +144,18 @@ def test_a_solve_that_is_cut_short_has_a_repaired_gap(loss):
     assert result.gap < 1e-3
 
 
-def test_a_wide_gap_beside_timestamps_is_not_blamed_on_rounding():
-    (X, y), keywords = dated_categories("hinge"), {"loss": "hinge", "C": 1000, "bias": 1.0}
-    result = solved(X, y, keywords, {"choice.newton_margin": 1e9} | UNLEVELLED)
+def test_descent_that_loses_its_levelling_hands_over_to_newton():
+    """Or it stalls with a wide gap, and blames rounding."""
+    (X, y), keywords = dated_categories("hinge", 3000), {"loss": "hinge", "C": 1e4, "bias": 1.0}
+    result = solved(X, y, keywords, {}, max_epochs=10_000)
+    assert "newton-cg" in [stage.method for stage in result.trace]
     assert_certified(result, X, y, keywords, tol=1e-4)
+
+
+def test_costs_whose_sum_overflows_level_no_column():
+    X, _ = text_like(1000, 3000, 5)
+    keywords = {"loss": "squared_error", "C": 1e306, "fit_intercept": True}
+    assert solved(X, 1e-10 * noisy(X), keywords, {}, max_epochs=30).epochs <= 30
 
 
 @pytest.mark.parametrize("loss", ["hinge", "logistic", "squared_error", "epsilon_insensitive"])

@@ -91,6 +91,28 @@ def test_auto_takes_fewer_threads_when_memory_is_short(step, room, threads):
     assert converged == "True" and int(count) in threads
 
 
+SHRINKING = """
+import resource, numpy as np, passcode
+from scipy import sparse
+random, levels = np.random.default_rng(0), np.array([5, 100, 2500, 30_000])
+columns = (levels ** random.random((30_000, 4))).astype(int) + np.cumsum(levels) - levels
+X = sparse.csr_array((np.ones(columns.size), columns.ravel(), np.arange(30_001) * 4))
+def shrink(progress):
+    if progress.epochs > 100 and resource.getrlimit(resource.RLIMIT_AS)[0] < 0:
+        mapped = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (mapped + 10**7, resource.RLIM_INFINITY))
+for callback in (None, shrink):
+    y = np.resize([1, -1], 30_000)
+    result = passcode.solve(X, y, C=1e4, n_threads=1, max_epochs=400, callback=callback)
+    print(any(stage.method == "interior-point" for stage in result.trace))
+"""
+
+
+def test_a_rescue_is_given_up_if_its_memory_has_gone():
+    command = [sys.executable, "-W", "ignore", "-c", SHRINKING]
+    assert subprocess.check_output(command, text=True).split() == ["True", "False"]
+
+
 def test_a_row_of_a_million_entries(tmp_path):
     entries = ":1 ".join(map(str, range(1, 1_000_001)))
     (tmp_path / "long").write_text(f"1 {entries}:1\n")
