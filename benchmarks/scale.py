@@ -74,11 +74,12 @@ def main() -> None:
     parser.add_argument("--models", nargs="*", choices=MODELS, help="by auto; alone, all of them")
     parser.add_argument("--threads", type=int, default=2)
     parser.add_argument("--max-epochs", type=int, default=1000)
+    parser.add_argument("--tol", type=float, default=1e-3)
     options = parser.parse_args()
     runs = {method: {"method": method} for method in options.methods}
     if options.models is not None:
         runs = {model: MODELS[model] for model in options.models or MODELS}
-    settings = {"n_threads": options.threads, "tol": 1e-3, "max_epochs": options.max_epochs}
+    settings = {"n_threads": options.threads, "tol": options.tol, "max_epochs": options.max_epochs}
     for size in options.sizes:
         X, scores = zipf_rows(*SIZES[size])
         print(f"{size}: X takes {(X.data.nbytes + X.indices.nbytes) / 1e6:.0f} MB")

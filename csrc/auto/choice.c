@@ -127,6 +127,11 @@ static bool is_steady(const Problem *p, const ChoiceTuning *tuning) {
     return p->is_tall || !loss.classifies;
 }
 
+/* So large that descent on K classes, which does not level them, would hardly move. */
+static bool has_raw_columns(const Auto *a) {
+    return light_share(a->solve, &a->tuning->dual) * a->tuning->choice.class_raw_ratio < 1;
+}
+
 /* Conjugate gradients start anew whenever the curvature changes, and momentum does not. So descent
  * often has the first turn, and at a corner of the loss a long one. Raw columns are the exception,
  * unless the loss has corners that descent's steps can reach. */
@@ -138,11 +143,11 @@ static bool is_newtons_turn(const Auto *a) {
     double grace =
         p->loss.smooth ? tuning->cg_grace_epochs : tuning->rescue_share * a->settings->max_epochs;
     if (is_steady(p, tuning) || epochs_spent(s) >= grace) return true;
-    double ratio = p->loss.multiclass ? tuning->class_raw_ratio : tuning->raw_ratio;
+    if (p->loss.multiclass) return has_raw_columns(a);
     double share = light_share(s, &a->tuning->dual);
-    bool reaches = a->plan.bold && !p->loss.smooth && !p->loss.multiclass &&
+    bool reaches = a->plan.bold && !p->loss.smooth &&
                    share * p->difficulty > tuning->least_reach * cold_miss(p);
-    return share * ratio < 1 && !reaches;
+    return share * tuning->raw_ratio < 1 && !reaches;
 }
 
 static void try_newton(Auto *a) {
@@ -197,13 +202,19 @@ static void review(Auto *a, passcode_progress before) {
     }
 }
 
+static bool starts_with_newton(const Auto *a) {
+    const Solve *s = a->solve;
+    const ChoiceTuning *tuning = &a->tuning->choice;
+    if (!(a->newton_cost < tuning->first_budget_share * a->settings->max_epochs)) return false;
+    if (a->newton_cost < epoch_cost(s->problem, tuning) * expected_epochs(s, tuning))
+        return is_newtons_turn(a);
+    return is_softmax(s->problem) && has_raw_columns(a);
+}
+
 static void run_methods(Auto *a, const double *w0) {
     const Solve *s = a->solve;
     const ChoiceTuning *tuning = &a->tuning->choice;
-    double descent_cost = epoch_cost(s->problem, tuning) * expected_epochs(s, tuning);
-    if (a->newton_cost <
-            at_most(descent_cost, tuning->first_budget_share * a->settings->max_epochs) &&
-        is_newtons_turn(a))
+    if (starts_with_newton(a))
         try_newton(a);
     else
         start_descent(a, w0);

@@ -195,3 +195,12 @@ def test_momentum_serves_k_classes_too(keywords, n_threads):
     assert_certified(result, X, y, keywords, tol=1e-4)
     budget = {"n_threads": n_threads, "max_epochs": int(1.5 * result.epochs)}
     assert not solved(X, y, keywords, tuning | AT_REST, **budget).converged
+
+
+@pytest.mark.parametrize(("scale", "method"), [(0.01, "block-descent"), (1, "newton-cg")])
+def test_softmax_starts_with_newton_beside_a_raw_column(scale, method):
+    words, _ = text_like(2000, 15_000, 50)
+    ages = scale * np.random.default_rng(2).integers(18, 90, (2000, 1))
+    X, keywords = sparse.hstack([ages, words], format="csr"), {"loss": "softmax", "bias": 1.0}
+    result = solved(X, classes_of(words, 3), keywords, {})
+    assert result.converged and [stage.method for stage in result.trace] == [method]
