@@ -176,10 +176,12 @@ class Problem:
     def _roomy(self, w: Vector, alpha: Vector, exact: Dyadic) -> Bounds:
         """It may cost less to scale α until l1 holds its pull with room for w̄'s error."""
         statement, plain = self.statement, self.rough(w, alpha, exact)
+        if self.penalty.l1 == 0:
+            return plain
         (sums,) = Sums.each(self.loss, [self.X @ w], alpha, self.b, self.C)
         room = 2 * w_bar_error(self._sizes._replace(terms=0), sums, imbalance(statement, alpha))
         reach = self.penalty.pull(exact.rounded()).max(initial=0.0) + room
-        if not 0 < self.penalty.l1 < reach < np.inf:
+        if not self.penalty.l1 < reach < np.inf:
             return plain
         scaled = self.penalty.l1 / reach * alpha
         roomy = self.rough(w, scaled, exact_w_bar(statement, scaled))

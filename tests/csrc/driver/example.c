@@ -72,9 +72,10 @@ Example make_example(Shape shape, passcode_loss loss, int storage) {
             int64_t column = (shape.untidy ? (shape.per_row - k) / 2 : k) * band;
             column += (int64_t)(band * uniform(&state));
             double value = (i % 50 != 7) * (2 * uniform(&state) - 1) * sqrt(3.0 / shape.per_row);
+            y[i] += value * (double)(column % 3 - 1);
+            if (shape.raw && k == 0) column = 0, value = 200 + 50 * value;
             set_entry(&X, X.offsets ? i * shape.per_row + k : i * X.n_features + column, column,
                       value);
-            y[i] += value * (double)(column % 3 - 1);
         }
         if (K)
             y[i] = floor(fmin(fmax((y[i] + 1) * K / 2, 0), K - 1));

@@ -24,6 +24,7 @@ typedef struct {
     bool untidy; /* rows are unsorted, and repeat columns */
     Addition added;
     bool unbiased; /* whatever the loss and storage, since threads do not race on a bias */
+    bool raw;      /* the first column is in every row, and is large */
 } Shape;
 
 typedef struct {

@@ -47,6 +47,8 @@ static const Scenario LARGE[] = {
      {11000, 40, 20, 1000, .untidy = false},
      "newton-cholesky"},
     {"conjugate gradients", PASSCODE_AUTO, 2, {32000, 2000, 8, 600, .untidy = false}, "newton-cg"},
+    {"raw column in Newton", PASSCODE_AUTO, 2, {26000, 2000, 8, 1, .raw = true}, "newton-cg"},
+    {"raw column in descent", PASSCODE_AUTO, 2, {5100, 20000, 40, 1, .raw = true}, "proximal"},
     {"replicas", PASSCODE_AUTO, 2, {8000, 1100, 40, 0.02, .untidy = false}, "replicas"},
     {"proximal term", PASSCODE_AUTO, 2, {10100, 2000, 20, 8, .untidy = false}, "proximal"},
     {"stripes", PASSCODE_AUTO, 2, {800, 100000, 260, 0.1, .untidy = false}, "stripes"},
