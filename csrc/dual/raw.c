@@ -2,11 +2,16 @@
 
 #include "model/repair.h"
 
-/* What a coordinate step moves a row's alpha by, for each unit of its margin. */
-static double step_length(const void *context, int64_t i) {
-    const Proximal *proximal = context;
-    const Problem *p = proximal->solve->problem;
-    return is_movable(p, i) ? 1 / (proximal->q[i] + loss_convexity(p->loss, cost_of(p, i))) : 0;
+/* By what a coordinate step moves a row's alpha, for each unit of its margin. */
+static void select_by_step(const void *context, const Worker *worker, Range rows, Selection *D) {
+    (void)worker;
+    const Proximal *t = context;
+    const Problem *p = t->solve->problem;
+    double steps[MOST_BLOCK_ROWS];
+    for (int64_t i = rows.begin; i < rows.end; i++)
+        steps[i - rows.begin] =
+            is_movable(p, i) ? 1 / (t->q[i] + loss_convexity(p->loss, cost_of(p, i))) : 0;
+    select_rows(rows, steps, D);
 }
 
 RawColumns find_raw_columns(Proximal *proximal, Arena *arena) {
@@ -20,7 +25,7 @@ RawColumns find_raw_columns(Proximal *proximal, Arena *arena) {
     raw.stiffness = choose_heavy(s->workers, arena, X, proximal->mean_squares, count);
     raw.rooms = choose_heavy(s->workers, arena, X, proximal->mean_squares, count);
     if (!failed(s))
-        factor_weighted(raw.stiffness, s->workers, X, step_length, proximal, (Ridge){1, 1});
+        factor_heavy(raw.stiffness, s->workers, X, select_by_step, proximal, (Ridge){1, 1});
     return raw;
 }
 
@@ -30,7 +35,7 @@ void step_raw_columns(const RawColumns *raw, double pace) {
     const int64_t *first = raw->stiffness->columns, *end = first + raw->stiffness->count;
     double *step = leader_of(t.solve->workers)->scratch;
     for (const int64_t *j = first; j < end; j++) step[*j] = pace * lag_at(&t, *j);
-    divide_heavy(raw->stiffness, step, 1, 0, step);
+    divide_heavy(raw->stiffness, step, 1, step);
     for (const int64_t *j = first; j < end; j++) {
         t.centres[*j] += step[*j];
         t.w[*j] += step[*j] * (*j < t.n_penalised ? 1 - (double)t.shares[*j] : 1);

@@ -51,7 +51,7 @@ const double *next_search(Cg *cg) {
     double old_size = cg->size;
     over_weights(cg->workers, scale_task, cg);
     for (int64_t K = length_of(cg->last), k = 0; cg->heavy && k < K; k++)
-        divide_heavy(cg->heavy, cg->residual + k, K, 0, scaled + k);
+        divide_heavy(cg->heavy, cg->residual + k, K, scaled + k);
     cg->size = dot(cg->workers, scaled, cg->residual);
     combine(cg->workers, cg->search, 1, scaled, cg->size / old_size, cg->search);
     return cg->search;

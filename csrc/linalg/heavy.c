@@ -33,11 +33,6 @@ Heavy *choose_heavy(Workers *workers, Arena *arena, const Rows *X, const double 
     return heavy->squares ? heavy : NULL;
 }
 
-void clear_heavy(const Heavy *heavy, const Worker *worker) {
-    Square G = square_of(heavy, worker->rank);
-    clear_square(&G);
-}
-
 /* The spare row adds up a row's entries first, for they may be in any order, or repeat. */
 INLINE void add_products_of(Storage storage, const Heavy *heavy, Square G, const Rows *X,
                             const Selection *D) {
@@ -65,50 +60,36 @@ INLINE void add_products_of(Storage storage, const Heavy *heavy, Square G, const
     }
 }
 
-void add_heavy_products(const Heavy *heavy, const Worker *worker, const Rows *X,
-                        const Selection *D) {
-    WITH_STORAGE(X->storage, add_products_of, heavy, square_of(heavy, worker->rank), X, D);
+typedef struct {
+    const Heavy *heavy;
+    const Rows *X;
+    RowSelector *selector;
+    const void *context;
+} Factoring;
+
+static void heavy_task(const void *context, const Worker *worker) {
+    const Factoring *job = context;
+    Square G = square_of(job->heavy, worker->rank);
+    clear_square(&G);
+    for (Range rows = {0}; next_block(worker, count_workers(worker->workers), 1, &rows);) {
+        Selection D;
+        job->selector(job->context, worker, rows, &D);
+        WITH_STORAGE(job->X->storage, add_products_of, job->heavy, G, job->X, &D);
+    }
 }
 
-void factor_heavy(const Heavy *heavy, Workers *workers, Ridge ridge) {
+void factor_heavy(const Heavy *heavy, Workers *workers, const Rows *X, RowSelector *selector,
+                  const void *context, Ridge ridge) {
     Square G = square_of(heavy, 0);
+    on_workers(workers, heavy_task, &(Factoring){heavy, X, selector, context});
     add_up_squares(workers, heavy->squares, heavy->count, count_workers(workers));
     cholesky(&G, ridge, whole_crew(workers));
 }
 
-typedef struct {
-    const Heavy *heavy;
-    const Rows *X;
-    RowFactor *factor;
-    const void *context;
-} Weighting;
-
-static void weighted_task(const void *context, const Worker *worker) {
-    const Weighting *job = context;
-    clear_heavy(job->heavy, worker);
-    for (Range rows = {0}; next_block(worker, count_workers(worker->workers), 1, &rows);) {
-        double factors[MOST_BLOCK_ROWS];
-        Selection D;
-        for (int64_t i = rows.begin; i < rows.end; i++)
-            factors[i - rows.begin] = job->factor(job->context, i);
-        select_rows(rows, factors, &D);
-        add_heavy_products(job->heavy, worker, job->X, &D);
-    }
-}
-
-void factor_weighted(const Heavy *heavy, Workers *workers, const Rows *X, RowFactor *factor,
-                     const void *context, Ridge ridge) {
-    on_workers(workers, weighted_task, &(Weighting){heavy, X, factor, context});
-    factor_heavy(heavy, workers, ridge);
-}
-
-void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double kept, double *sum) {
+void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double *quotient) {
     const Square U = square_of(heavy, 0);
     double part[MOST_HEAVY];
     for (int k = 0; k < heavy->count; k++) part[k] = x[heavy->columns[k] * stride];
     solve_with_factor(&U, part);
-    for (int k = 0; k < heavy->count; k++) {
-        double *entry = sum + heavy->columns[k] * stride;
-        *entry = kept * *entry + part[k];
-    }
+    for (int k = 0; k < heavy->count; k++) quotient[heavy->columns[k] * stride] = part[k];
 }

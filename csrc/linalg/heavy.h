@@ -17,19 +17,13 @@ typedef struct {
 /* At most `count` of the columns that have the largest sizes. It may fail the call. */
 Heavy *choose_heavy(Workers *workers, Arena *arena, const Rows *X, const double *sizes, int count);
 
-/* A worker's sum begins with the first, and the leader ends them all with the last. */
-void clear_heavy(const Heavy *heavy, const Worker *worker);
-void add_heavy_products(const Heavy *heavy, const Worker *worker, const Rows *X,
-                        const Selection *D);
-void factor_heavy(const Heavy *heavy, Workers *workers, Ridge ridge);
+/* Factors the ridge plus their part of X'DX. The selector gives D for each block of rows. */
+typedef void RowSelector(const void *context, const Worker *worker, Range rows, Selection *D);
+void factor_heavy(const Heavy *heavy, Workers *workers, const Rows *X, RowSelector *selector,
+                  const void *context, Ridge ridge);
 
-/* All of that, for a D whose entries a function gives. */
-typedef double RowFactor(const void *context, int64_t i);
-void factor_weighted(const Heavy *heavy, Workers *workers, const Rows *X, RowFactor *factor,
-                     const void *context, Ridge ridge);
-
-/* Divides the heavy entries of x by the factored matrix. `sum` gets them, times `kept` plus these.
- * Entry j is at j * stride. */
-void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double kept, double *sum);
+/* Sets the heavy entries of `quotient`, which may be x, to those of x divided by the factored
+ * matrix. Entry j is at j * stride. */
+void divide_heavy(const Heavy *heavy, const double *x, int64_t stride, double *quotient);
 
 #endif

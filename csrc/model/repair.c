@@ -3,13 +3,19 @@
 #include "linalg/algebra.h"
 
 /* Each row moves in proportion to this, so those at a bound or a kink stay there. */
-static double room_of(const void *solve, int64_t i) {
-    const Solve *s = solve;
+static double room_of(const Solve *s, int64_t i) {
     const Problem *p = s->problem;
     const double alpha = s->iterate.alpha[i];
     const Interval domain = loss_domain(p->loss, cost_of(p, i));
     double room = at_most(at_most(alpha - domain.lower, domain.upper - alpha), cost_of(p, i));
     return p->loss.epsilon > 0 ? at_most(room, fabs(alpha)) : room;
+}
+
+static void select_by_room(const void *solve, const Worker *worker, Range rows, Selection *D) {
+    (void)worker;
+    double rooms[MOST_BLOCK_ROWS];
+    for (int64_t i = rows.begin; i < rows.end; i++) rooms[i - rows.begin] = room_of(solve, i);
+    select_rows(rows, rooms, D);
 }
 
 typedef struct {
@@ -42,9 +48,9 @@ static bool repair_once(const Repair *repair, double negligible) {
         squares += miss[*j] * miss[*j];
     }
     if (!(squares / 2 > negligible)) return false;
-    factor_weighted(repair->heavy, s->workers, &p->X, room_of, s,
-                    (Ridge){1, !p->has_free_intercept});
-    divide_heavy(repair->heavy, miss, 1, 0, repair->pull);
+    factor_heavy(repair->heavy, s->workers, &p->X, select_by_room, s,
+                 (Ridge){1, !p->has_free_intercept});
+    divide_heavy(repair->heavy, miss, 1, repair->pull);
     over_rows(s->workers, repair_task, repair);
     return !failed(s);
 }

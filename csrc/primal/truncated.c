@@ -26,19 +26,9 @@ Cg start_truncated_newton(const Newton *newton, Arena *arena) {
     return cg;
 }
 
-typedef struct {
-    const Newton *newton;
-    const Heavy *heavy;
-} Job;
-
-static void heavy_task(const void *context, const Worker *worker) {
-    const Job *job = context;
-    clear_heavy(job->heavy, worker);
-    for (Range rows = {0}; next_block(worker, count_workers(worker->workers), 1, &rows);) {
-        Selection curved;
-        select_curvatures(job->newton, worker, rows, &curved);
-        add_heavy_products(job->heavy, worker, &job->newton->solve->problem->X, &curved);
-    }
+static void select_by_curvature(const void *newton, const Worker *worker, Range rows,
+                                Selection *D) {
+    select_curvatures(newton, worker, rows, D);
 }
 
 /* With K classes, the factor is only of their mean curvature. */
@@ -58,8 +48,7 @@ static double light_squares(const Cg *cg, double *vector) {
 double repaired_drift(const Newton *newton, const Cg *cg) {
     if (!cg->heavy || !is_exact(cg) || !(newton->decrement > 0)) return INFINITY;
     double *scaled = leader_of(cg->workers)->scratch, squares = light_squares(cg, newton->gradient);
-    for (int k = 0; k < cg->heavy->count; k++) scaled[cg->heavy->columns[k]] = 0;
-    divide_heavy(cg->heavy, newton->gradient, 1, 0, scaled);
+    divide_heavy(cg->heavy, newton->gradient, 1, scaled);
     for (int k = 0; k < cg->heavy->count; k++)
         squares += scaled[cg->heavy->columns[k]] * newton->gradient[cg->heavy->columns[k]];
     return sqrt(squares);
@@ -68,8 +57,8 @@ double repaired_drift(const Newton *newton, const Cg *cg) {
 void truncated_newton_direction(const Newton *newton, Cg *cg, double last_epoch) {
     const Solve *s = newton->solve;
     const CgTuning *tuning = &newton->tuning->cg;
-    on_workers(s->workers, heavy_task, &(Job){newton, cg->heavy});
-    factor_heavy(cg->heavy, s->workers, ridge_of(newton));
+    factor_heavy(cg->heavy, s->workers, &s->problem->X, select_by_curvature, newton,
+                 ridge_of(newton));
     restart_cg(cg, apply_hessian(newton, NULL), newton->gradient);
     double total_gain = 0, first = light_squares(cg, cg->residual);
     for (int steps = 1; !failed(s); steps++) {
